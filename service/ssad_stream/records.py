@@ -1,0 +1,207 @@
+"""The records that pass between the parts, and the interfaces of what carries and keeps them.
+
+Times are seconds since the epoch. `Result`, `Alert` and `DeadLetter` are
+published as JSON; the others are internal and travel as MessagePack.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Protocol
+
+from msgspec import Raw, Struct
+
+Verdict = Literal["normal", "anomaly"]
+Why = Literal["borderline", "unexplored"]
+Cause = Literal["not_utf8", "not_json", "not_object", "over_limit", "bad_row", "bad_encoding"]
+Deviation = Literal["high", "low", "rare", "missing", "text", "combination"]
+
+
+class Refusal(NamedTuple):
+    """Why a record is unreadable. `detail` is logged, so it never quotes the record."""
+
+    cause: Cause
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """Consecutive records of one source, by column. A value is JSON, or None for a tombstone."""
+
+    source: str
+    values: list[bytes | None]
+    offsets: list[int]
+    partitions: list[int] | None = None
+    keys: list[bytes | None] | None = None
+    times: Sequence[float] | None = None
+    # Rows that the transport could not turn into JSON; `values` holds their original bytes.
+    refused: dict[int, Refusal] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+
+class Event(Struct, frozen=True, gc=False):
+    """An event that is kept. `payload` is a JSON object, with its secrets already removed."""
+
+    id: str
+    payload: bytes
+    offset: int | None = None
+    partition: int | None = None
+    time: float | None = None
+
+
+class Reason(Struct, frozen=True, omit_defaults=True, gc=False):
+    """One field's part in a high score."""
+
+    field: str
+    value: Any
+    usual: str
+    kind: Deviation
+    share: float  # of the blame, from 0 to 1
+    low: float | None = None  # a number's usual range
+    high: float | None = None
+    substrings: tuple[str, ...] = ()  # the parts of a text most to blame
+
+
+class Result(Struct, omit_defaults=True, gc=False):
+    id: str
+    offset: int
+    score: float
+    anomaly: bool
+    model: int
+    partition: int | None = None
+    reasons: list[Reason] | None = None
+
+
+class Alert(Struct, omit_defaults=True, gc=False):
+    """A flagged result with its event."""
+
+    id: str
+    offset: int
+    score: float
+    anomaly: bool
+    model: int
+    reasons: list[Reason]
+    event: Raw
+    partition: int | None = None
+    time: float | None = None
+
+
+class DeadLetter(Struct, frozen=True, omit_defaults=True):
+    source: str
+    offset: int
+    cause: Cause
+    detail: str
+    value: bytes  # the original, less its secrets; base64 in JSON
+    truncated: bool = False
+    partition: int | None = None
+
+
+class Label(Struct, frozen=True, gc=False):
+    event: Event
+    verdict: Verdict
+    source: str
+    time: float
+    note: str = ""
+
+
+class LabelRequest(Struct, frozen=True, omit_defaults=True):
+    """A label as users give it. It names its event by id, or by position, or carries it. None withdraws."""
+
+    label: Verdict | None
+    id: str | int | None = None
+    partition: int | None = None
+    offset: int | None = None
+    event: dict[str, Any] | None = None
+    source: str | None = None
+    note: str = ""
+
+
+class Finding(Struct, frozen=True):
+    """A kept event with what a model made of it."""
+
+    event: Event
+    score: float
+    model: int
+    reasons: list[Reason]
+
+
+class Question(Struct, frozen=True):
+    """An item of the labelling queue."""
+
+    event: Event
+    score: float
+    why: Why
+    reasons: list[Reason]
+
+
+class Snapshot(Struct, frozen=True):
+    """All that a fit, or a choice of questions, may depend on."""
+
+    window: list[Event]  # oldest first; labelled events may be among them
+    labels: list[Label]  # oldest first
+
+
+class Sample(Struct, frozen=True, gc=False):
+    """An event's place in the window, which keeps the lowest priorities of each bucket of time."""
+
+    event: Event
+    bucket: int
+    priority: int
+
+
+class AlertGroup(Struct):
+    """Alerts with the same first reason: how many, and a few of them."""
+
+    field: str
+    kind: Deviation
+    count: int
+    examples: list[Finding]
+
+
+class Digest(Struct, omit_defaults=True):
+    """What a scorer has seen since its last digest, for the learner."""
+
+    samples: list[Sample] = []
+    # The best events to ask about. They are kept apart from the samples, which they would bias.
+    candidates: list[Event] = []
+    groups: list[AlertGroup] = []
+    dead_letters: list[DeadLetter] = []  # a few, without their values
+    events: int = 0
+    first_time: float | None = None  # event time
+    last_time: float | None = None
+
+
+class Published(Struct, frozen=True):
+    """A model on its way to the scorers."""
+
+    version: int
+    data: bytes
+
+
+class Notice(NamedTuple):
+    """A JSON record for one of the learner's public topics. None is a tombstone."""
+
+    topic: Literal["queue", "incidents"]
+    key: str
+    value: bytes | None
+
+
+# The store's key for the model that scorers are to use: a `Published`, as MessagePack.
+SERVING = "serving"
+
+
+class Store(Protocol):
+    """The learner's durable state."""
+
+    def load(self) -> dict[str, bytes]: ...
+
+    def write(self, changes: Mapping[str, bytes | None], notices: Sequence[Notice] = ()) -> None:
+        """Apply all changes (None deletes) and publish all notices, durably, or do neither and raise."""
+
+
+class Archive(Protocol):
+    """Where to look for events that the learner no longer holds."""
+
+    def find(self, requests: Sequence[LabelRequest]) -> list[Event | None]:
+        """Return the event that each request names, with any secrets still in it, or None."""

@@ -1,0 +1,18 @@
+"""How the fields of an event are taken."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ssad_stream.settings.base import Names, Pairs, Settings
+
+Kind = Literal["number", "category", "text", "time", "id", "ignored"]
+
+
+class FieldSettings(Settings):
+    id: str | None = Field(None, description="field that identifies an event (default: its source and position)")
+    ignore: Names = Field((), description="fields that are no features")
+    field: Annotated[dict[str, Kind], Pairs] = Field(
+        {}, description="NAME=KIND overrides how a field is taken: number, category, text, time, id or ignored"
+    )
+    redact: Names = Field((), description="fields to remove everywhere, beside those named like secrets")
