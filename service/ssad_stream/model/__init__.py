@@ -1,0 +1,1 @@
+"""SSAD on plain arrays: kernels, landmarks, the solver and calibration. No I/O."""
