@@ -1,0 +1,33 @@
+"""The broker that tests share. Each pytest process starts at most one of each kind, and only on demand."""
+
+import os
+from contextlib import contextmanager
+
+import pytest
+
+from tests.broker import LocalBroker, NoBroker, any_broker, runs_from_jars
+
+
+@contextmanager
+def skipped_without_broker():
+    try:
+        yield
+    except NoBroker as error:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(str(error))
+
+
+@pytest.fixture(scope="session")
+def local_broker():
+    """A broker that a test may restart, with secured listeners and its files in reach."""
+    with skipped_without_broker(), LocalBroker(secured=True) as broker:
+        yield broker
+
+
+@pytest.fixture(scope="session")
+def kafka(request):
+    """The address of Apache Kafka."""
+    if runs_from_jars():
+        yield request.getfixturevalue("local_broker").address
+    else:
+        with any_broker() as address:
+            yield address
