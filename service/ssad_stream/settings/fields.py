@@ -7,6 +7,7 @@ from pydantic import Field
 from ssad_stream.settings.base import Names, Pairs, Settings
 
 Kind = Literal["number", "category", "text", "time", "id", "ignored"]
+DateOrder = Literal["day-first", "month-first"]
 
 
 class FieldSettings(Settings):
@@ -16,3 +17,4 @@ class FieldSettings(Settings):
         {}, description="NAME=KIND overrides how a field is taken: number, category, text, time, id or ignored"
     )
     redact: Names = Field((), description="fields to remove everywhere, beside those named like secrets")
+    date_order: DateOrder | None = Field(None, description="how to read a date such as 01/02/2024")

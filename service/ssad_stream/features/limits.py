@@ -1,0 +1,16 @@
+"""How much of an event is accepted, read and kept."""
+
+# Past these, a record is refused.
+MAX_RECORD_BYTES = 4 * 2**20
+MAX_DEPTH = 100
+MAX_KEYS = 20_000
+
+# Past these, the rest is not looked at.
+MAX_FEATURES = 2_000
+MAX_FEATURE_DEPTH = 16
+MAX_ITEMS = 1_024
+MAX_TEXT = 8_192
+MAX_CATEGORY = 256
+
+# Past this, the kept copy of an event is shortened.
+MAX_KEPT_BYTES = 64 * 2**10

@@ -1,0 +1,123 @@
+"""Which payloads are events. The answer never depends on a schema."""
+
+import json
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from ssad_stream.features.limits import MAX_DEPTH, MAX_KEYS, MAX_RECORD_BYTES
+from ssad_stream.records import Refusal
+
+T = TypeVar("T")
+
+decode_object = msgspec.json.Decoder(dict[str, Any]).decode
+
+TOO_LARGE = Refusal("over_limit", f"the record is larger than {MAX_RECORD_BYTES // 2**20} MiB")
+
+_QUOTE, _COLON, _OPEN_ARRAY, _OPEN_OBJECT = b'":[{'
+_ALL_BUT_OPENERS = bytes(set(range(256)) - set(b"[{"))
+_ALL_BUT_STRUCTURE = bytes(set(range(256)) - set(b'[{}]":'))
+_DEPTH_CHANGE = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], dtype=np.int8)
+_SHORTEST_MEMBER = len('"":0,')
+_JSON_NAMES = {list: "an array", str: "a string", int: "a number", float: "a number", bool: "a boolean"}
+
+
+def parse(payload: bytes, decode: Callable[[bytes], T]) -> tuple[T, bytes] | Refusal:
+    """Return the decoded event and the strict JSON that it came from, or why there is none.
+
+    `decode` must take every JSON object. It may skip fields, so what it would overlook in them is checked here.
+    """
+    if excess := _excess(payload):
+        return excess
+    try:
+        if not payload.isascii():
+            payload.decode()
+    except UnicodeDecodeError as error:
+        return Refusal("not_utf8", f"byte {error.start} is not UTF-8")
+    try:
+        return decode(payload), payload
+    except msgspec.DecodeError:
+        pass
+    try:
+        strict = _without_constants(payload)
+        return decode(strict), strict
+    except msgspec.DecodeError:
+        rewritten = _rewritten(payload)
+    return rewritten if isinstance(rewritten, Refusal) else (decode(rewritten), rewritten)
+
+
+def load(payload: bytes) -> dict[str, Any] | None:
+    """Return the event, or None if the payload is unreadable."""
+    parsed = parse(payload, decode_object)
+    return None if isinstance(parsed, Refusal) else parsed[0]
+
+
+def refusal(payload: bytes) -> Refusal | None:
+    """Say why a payload is unreadable, or return None if it is an event."""
+    parsed = parse(payload, decode_object)
+    return parsed if isinstance(parsed, Refusal) else None
+
+
+def is_flat(payload: bytes) -> bool:
+    """Whether the payload surely holds no object or array but itself."""
+    return _OPEN_ARRAY not in payload and payload.rfind(_OPEN_OBJECT) <= 0
+
+
+def _excess(payload: bytes) -> Refusal | None:
+    """Check the limits without decoding. Few payloads have the bytes or the brackets to need a close look."""
+    if len(payload) <= MAX_KEYS * _SHORTEST_MEMBER:
+        if is_flat(payload) or len(payload.translate(None, _ALL_BUT_OPENERS)) <= MAX_DEPTH:
+            return None
+    elif len(payload) > MAX_RECORD_BYTES:
+        return TOO_LARGE
+    marks = np.frombuffer(_without_escaped_quotes(payload).translate(None, _ALL_BUT_STRUCTURE), dtype=np.uint8)
+    marks = marks[~np.logical_xor.accumulate(marks == _QUOTE)]
+    if _DEPTH_CHANGE[marks].cumsum(dtype=np.int32).max(initial=0) > MAX_DEPTH:
+        return Refusal("over_limit", f"the record is nested more than {MAX_DEPTH} levels deep")
+    if np.count_nonzero(marks == _COLON) > MAX_KEYS:
+        return Refusal("over_limit", f"the record has more than {MAX_KEYS:,} fields")
+    return None
+
+
+def _without_escaped_quotes(text: bytes) -> bytes:
+    return text.replace(b"\\\\", b"").replace(b'\\"', b"") if b"\\" in text else text
+
+
+def _without_constants(payload: bytes) -> bytes:
+    """Turn NaN and Infinity into null. Python writes them in event after event, so this avoids a full rewrite."""
+    for constant in (b"NaN", b"-Infinity", b"Infinity") if b"I" in payload else (b"NaN",):
+        *pieces, last = payload.split(constant)
+        mended, quotes = [], 0
+        for piece in pieces:
+            quotes += _without_escaped_quotes(piece).count(_QUOTE)
+            mended += [piece, constant if quotes % 2 else b"null"]
+        payload = b"".join([*mended, last])
+    return payload
+
+
+def _rewritten(payload: bytes) -> bytes | Refusal:
+    """Mend what other parsers accept: a byte-order mark, numbers beyond float64 and halves of surrogate pairs."""
+    text = payload.decode("utf-8-sig")
+    if not text.strip():
+        return Refusal("not_json", "the record is empty")
+    try:
+        event = json.loads(text, parse_constant=_finite, parse_float=_finite, parse_int=_integer)
+    except json.JSONDecodeError as error:
+        if error.msg == "Extra data":
+            return Refusal("not_json", f"more follows the first JSON value, at character {error.pos}")
+        return Refusal("not_json", f"not JSON: {error.msg.removesuffix(' at')} at character {error.pos}")
+    if not isinstance(event, dict):
+        return Refusal("not_object", f"expected a JSON object, found {_JSON_NAMES.get(type(event), 'null')}")
+    return json.dumps(event, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+
+
+def _finite(literal: str) -> float | None:
+    number = float(literal)
+    return number if math.isfinite(number) else None
+
+
+def _integer(literal: str) -> int | None:
+    return None if _finite(literal) is None else int(literal)

@@ -1,0 +1,101 @@
+"""The form in which events and unreadable records are kept and published."""
+
+import re
+from itertools import islice
+from typing import Any
+
+import msgspec
+
+from ssad_stream.features.limits import MAX_ITEMS, MAX_KEPT_BYTES, MAX_KEYS, MAX_TEXT
+from ssad_stream.features.paths import Path
+from ssad_stream.features.payloads import decode_object, is_flat, parse
+from ssad_stream.features.secrets import Secrets
+from ssad_stream.records import Refusal
+from ssad_stream.settings.fields import FieldSettings
+
+MASK = "[redacted]"
+
+_REMEMBERED_KEYS = 10_000
+_CONTAINERS = frozenset({dict, list})
+# Characters of a string, items of an array and members of an object. The first cut spares all that a schema reads.
+_CUTS = (
+    *((MAX_TEXT, MAX_ITEMS, MAX_KEYS), (MAX_TEXT, 64, MAX_KEYS), (1024, 64, MAX_KEYS), (128, 8, MAX_KEYS)),
+    *((32, 4, 2048), (32, 4, 512), (32, 2, 64), (32, 1, 8), (0, 0, 0)),
+)
+
+_KEY = re.compile(rb"""([^"',{}&?;<>:=\n]++)(["']?\s*+[:=>]\s*+)?""")
+_WHOLE_VALUE = re.compile(rb"""(?:"(?:[^"\\]|\\.)*+"|-?[\d.]++|true|false|null)(?=\s*+(?:,\s*+"|\}|$))""", re.DOTALL)
+_ESCAPE = re.compile(r"\\+u([0-9a-fA-F]{4})|%([0-9a-fA-F]{2})")
+
+
+class Redactor:
+    def __init__(self, settings: FieldSettings) -> None:
+        self._secrets = Secrets(settings)
+        self._harmless_keys: set[str] = set()
+
+    def event(self, payload: bytes) -> bytes | None:
+        """Return strict one-line JSON of at most 64 KiB with its secrets masked, or None if it is unreadable."""
+        parsed = parse(payload, decode_object)
+        if isinstance(parsed, Refusal):
+            return None
+        event, kept = parsed
+        # Nested events are always written anew, since a repeated key could hide an object from the search.
+        if not (is_flat(kept) and self._harmless_keys.issuperset(event)) or b"\n" in kept or b"\r" in kept:
+            masked = self._mask(event, ())
+            if masked or not is_flat(kept) or b"\n" in kept or b"\r" in kept:
+                kept = msgspec.json.encode(event)
+        for cut in _CUTS:
+            if len(kept) <= MAX_KEPT_BYTES:
+                break
+            kept = msgspec.json.encode(_shortened(event, *cut))
+        return kept
+
+    def raw(self, value: bytes) -> bytes:
+        """Mask what follows a secret's name in unreadable bytes: all the rest, if the value has no clear end."""
+        # In UTF-16, zero bytes stand between the letters of a name.
+        text = value.replace(b"\0", b"")
+        pieces, copied = [], 0
+        for match in _KEY.finditer(text):
+            if match[2] and match.start() >= copied and self._is_secret(match[1]):
+                pieces += [text[copied : match.end()], f'"{MASK}"'.encode()]
+                secret = _WHOLE_VALUE.match(text, match.end())
+                copied = secret.end() if secret else len(text)
+        return b"".join([*pieces, text[copied:]]) if pieces else value
+
+    def _mask(self, container: Any, path: Path) -> bool:
+        """Mask in place, and say whether anything was."""
+        masked = False
+        if type(container) is dict and not self._harmless_keys.issuperset(container):
+            for key in container.keys() - self._harmless_keys:
+                if not self._secrets.suspects(key):
+                    self._remember(key)
+                elif self._secrets.why((*path, key)):
+                    container[key], masked = MASK, True
+        values = container.values() if type(container) is dict else container
+        if not _CONTAINERS.isdisjoint(map(type, values)):
+            for step, value in container.items() if type(container) is dict else enumerate(container):
+                if type(value) in _CONTAINERS:
+                    masked |= self._mask(value, (*path, step))
+        return masked
+
+    def _remember(self, key: str) -> None:
+        if len(self._harmless_keys) >= _REMEMBERED_KEYS:
+            self._harmless_keys.clear()
+        if len(key) <= 200:
+            self._harmless_keys.add(key)
+
+    def _is_secret(self, written: bytes) -> bool:
+        key = _ESCAPE.sub(lambda match: chr(int(match[1] or match[2], 16)), written.decode(errors="ignore"))
+        key = key.strip("\\ \t\r")
+        # Outside JSON, nothing marks where the name starts.
+        return self._secrets.suspects(key) or self._secrets.suspects(key.rpartition(" ")[2])
+
+
+def _shortened(value: Any, characters: int, items: int, members: int) -> Any:
+    if isinstance(value, str):
+        return value[:characters]
+    if isinstance(value, list):
+        return [_shortened(item, characters, items, members) for item in value[:items]]
+    if isinstance(value, dict):
+        return {key: _shortened(item, characters, items, members) for key, item in islice(value.items(), members)}
+    return value

@@ -1,0 +1,76 @@
+"""How each field of a stream is taken, and the reading of payloads by it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from msgspec import Struct
+
+from ssad_stream.features.columns import ColumnReader
+from ssad_stream.features.paths import Path, fold
+from ssad_stream.features.table import Table
+from ssad_stream.features.times import EPOCH, as_times
+from ssad_stream.features.values import as_categories, as_ids, as_numbers, as_texts
+
+FieldKind = Literal["number", "boolean", "category", "text", "time", "id", "ignored", "redacted"]
+FEATURE_KINDS = ("number", "boolean", "category", "text")
+
+
+class Field(Struct, frozen=True):
+    name: str
+    kind: FieldKind
+    why: str
+    path: Path
+
+
+class Schema(Struct, frozen=True, dict=True):
+    """Fields in the order of the events. It is stored in each model, and holds names but no values."""
+
+    fields: tuple[Field, ...]
+    clock: str | None = None
+    clock_format: str = EPOCH
+    id: str | None = None
+    warnings: tuple[str, ...] = ()
+
+    @cached_property
+    def numbers(self) -> tuple[str, ...]:
+        return self._names("number", "boolean")
+
+    @cached_property
+    def categories(self) -> tuple[str, ...]:
+        return self._names("category")
+
+    @cached_property
+    def texts(self) -> tuple[str, ...]:
+        return self._names("text")
+
+    def read(self, payloads: Sequence[bytes | None]) -> Table:
+        """Every payload becomes a row or a refusal, except None, which is a tombstone."""
+        rows, columns, refused = self._reader.read(payloads)
+        paths = self._paths
+        return Table(
+            rows=np.array(rows, dtype=np.intp),
+            numbers=as_numbers([columns[paths[name]] for name in self.numbers], len(rows)),
+            categories=[as_categories(columns[paths[name]]) for name in self.categories],
+            texts=[as_texts(columns[paths[name]]) for name in self.texts],
+            times=as_times(columns[paths[self.clock]], self.clock_format) if self.clock else np.full(len(rows), np.nan),
+            ids=as_ids(columns[paths[self.id]]) if self.id else None,
+            refused=refused,
+        )
+
+    def _names(self, *kinds: FieldKind) -> tuple[str, ...]:
+        # Sorted, so that the order of keys in the events changes no score.
+        return tuple(sorted((field.name for field in self.fields if field.kind in kinds), key=fold))
+
+    @cached_property
+    def _paths(self) -> dict[str, Path]:
+        return {
+            field.name: field.path
+            for field in self.fields
+            if field.kind in FEATURE_KINDS or field.name in (self.clock, self.id)
+        }
+
+    @cached_property
+    def _reader(self) -> ColumnReader:
+        return ColumnReader(self._paths.values())

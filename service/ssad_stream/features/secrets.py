@@ -1,0 +1,67 @@
+"""Which fields are secret. Only names decide, so the schema and the redactor always agree."""
+
+import re
+
+from ssad_stream.features.paths import Path, fold, pattern, words
+from ssad_stream.settings.fields import FieldSettings
+
+# A name is secret if it ends in one of these, with or without separators: `access_token`, but not `token_count`.
+_ENDINGS = (
+    *("password", "passwords", "passwd", "passphrase", "passcode", "secret", "secrets", "credential", "credentials"),
+    *("token", "authorization", "authorisation", "cookie", "cookies", "apikey", "apikeys", "accesskey", "secretkey"),
+    *("privatekey", "secretstring", "signingkey", "encryptionkey", "sessionkey", "authkey", "connectionstring"),
+    *("cardnumber", "cardnum", "cardno", "creditcard", "ccnumber", "ccnum", "securitycode", "socialsecuritynumber"),
+)
+# These are too short to be told from the end of another word.
+_LAST_WORDS = frozenset({"pwd", "pw", "cvv", "cvc", "ssn", "jwt", "bearer", "otp"})
+_WHOLE_NAMES = frozenset({"pass", "userpass", "dbpass", "authheader", "basicauth"})
+# `password_hash` is as secret as `password`.
+_FORMS = frozenset(
+    {"hash", "hashed", "value", "confirm", "confirmation", "repeat", "again", "header", "raw", "plain", "plaintext"}
+    | {"text", "string", "encrypted", "b", "base", "old", "new", "json", "pem"}
+)
+# `has_password` and `ms_per_token` only speak of a secret.
+_FIRST_WORDS_OF_FACTS = frozenset({"is", "has", "num", "n", "count", "uses"})
+_WORDS_OF_MEASURES = frozenset({"per", "to", "since"})
+
+
+class Secrets:
+    def __init__(self, settings: FieldSettings) -> None:
+        self._redacted = re.compile(rf"(?:.*\.)?(?:{pattern(settings.redact)})", re.DOTALL)
+        self._redacted_keys = re.compile(pattern(name.rpartition(".")[2] for name in settings.redact), re.DOTALL)
+        wanted = [name for name, kind in settings.field.items() if kind != "ignored"]
+        self._wanted = re.compile(pattern([*wanted, settings.id] if settings.id else wanted), re.DOTALL)
+
+    def suspects(self, key: str) -> bool:
+        """Whether a key could be secret, wherever it is."""
+        return _named_like_secret(key) or any(
+            self._redacted_keys.fullmatch(part) or self._redacted.fullmatch(part) for part in _prefixes(fold(key))
+        )
+
+    def why(self, path: Path) -> str | None:
+        """Say why the member at this path is secret, or return None. Positions in arrays make no difference."""
+        keys = [step for step in path if isinstance(step, str)]
+        name = fold(".".join(keys))
+        if any(map(self._redacted.fullmatch, _prefixes(name))):
+            return "named in the redact setting"
+        if _named_like_secret(keys[-1]) and not self._wanted.fullmatch(name):
+            return "named like a secret"
+        return None
+
+
+def _prefixes(name: str) -> list[str]:
+    """A flat key such as `card.number` counts as the member `number` of `card`."""
+    parts = name.split(".", 16)
+    return [".".join(parts[: count + 1]) for count in range(len(parts))]
+
+
+def _named_like_secret(key: str) -> bool:
+    parts = [word for word in words(key[-200:]) if not word.isdigit()]
+    while parts and parts[-1] in _FORMS:
+        if "".join(parts) in _WHOLE_NAMES:
+            return True
+        parts.pop()
+    if not parts or parts[0] in _FIRST_WORDS_OF_FACTS or not _WORDS_OF_MEASURES.isdisjoint(parts):
+        return False
+    joined = "".join(parts)
+    return joined.endswith(_ENDINGS) or parts[-1] in _LAST_WORDS or joined in _WHOLE_NAMES

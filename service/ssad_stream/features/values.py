@@ -1,0 +1,90 @@
+"""Columns of decoded JSON values as numbers, categories or text. Each value is converted on its own merits."""
+
+import math
+import struct
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssad_stream.features.limits import MAX_CATEGORY, MAX_ITEMS, MAX_TEXT
+
+Column = Sequence[Any]
+
+
+def _in_any_case(*spellings: str) -> frozenset[str]:
+    return frozenset(form for word in spellings for form in (word, word.lower(), word.upper(), word.title()))
+
+
+MISSING = _in_any_case("", " ", "null", "NaN", "NaT", "n/a", "#N/A", "<NA>", "\\N", "(null)")
+# These could be real categories: NA is also North America.
+MISSING_NUMBER = MISSING | _in_any_case(
+    *("na", "n.a.", "none", "nil", "missing", "undefined", "-", "--", "–", "—", "?", "."),
+    *("#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "inf", "-inf", "Infinity", "-Infinity"),
+)
+TRUE = _in_any_case("true", "yes", "t", "y", "on", "wahr", "vrai", "verdadero")
+FALSE = _in_any_case("false", "no", "f", "n", "off", "falsch", "faux", "falso")
+
+_WORDS: dict[Any, float] = {
+    **dict.fromkeys(MISSING_NUMBER, math.nan),
+    **dict.fromkeys(TRUE, 1.0),
+    **dict.fromkeys(FALSE, 0.0),
+}
+
+
+def as_numbers(columns: Sequence[Column], rows: int) -> NDArray[np.float64]:
+    """Return (rows, columns) finite numbers, with NaN for whatever is no number."""
+    pack = struct.Struct(f"{rows}d").pack
+    packed = []
+    for column in columns:
+        try:
+            packed.append(pack(*column))
+        except (struct.error, OverflowError):
+            packed.append(_mixed_numbers(column).tobytes())
+    return np.frombuffer(b"".join(packed)).reshape(len(columns), rows).T.copy()
+
+
+def _mixed_numbers(column: Column) -> NDArray[np.float64]:
+    try:
+        # NumPy reads None and numeric strings as `_number` does, without a loop in Python.
+        numbers = np.fromiter(map(_WORDS.get, column, column), np.float64, len(column))
+    except (TypeError, ValueError, OverflowError):
+        numbers = np.fromiter(map(_number, column), np.float64, len(column))
+    numbers[np.isinf(numbers)] = np.nan
+    return numbers
+
+
+def _number(value: Any) -> float:
+    try:
+        return float(_WORDS.get(value.strip(), value) if type(value) is str else value)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+
+
+def as_categories(column: Column) -> list[str | None]:
+    spelled = [value.strip() if type(value) is str else spell(value) for value in column]
+    return [None if value in MISSING else value[:MAX_CATEGORY] for value in spelled]
+
+
+def as_texts(column: Column) -> list[str]:
+    return [(value if type(value) is str else spell(value))[:MAX_TEXT] for value in column]
+
+
+def as_ids(column: Column) -> list[str | None]:
+    """An id that is too long counts as missing: cut short, it could name another event."""
+    return [text if 0 < len(text) <= MAX_TEXT else None for text in map(spell, column)]
+
+
+def spell(value: Any) -> str:
+    """Write a value so that 200, 200.0 and "200" agree. Objects are left out, since they may hold secrets."""
+    kind = type(value)
+    if kind is str or kind is int:
+        return str(value)
+    if kind is float:
+        return "" if math.isnan(value) else repr(value).removesuffix(".0")
+    if kind is bool:
+        return "true" if value else "false"
+    if kind is list:
+        return " ".join(map(spell, value[:MAX_ITEMS]))
+    return "" if value is None else "{…}"
