@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
 from msgspec import Raw, Struct
+from msgspec.structs import asdict
 
 Verdict = Literal["normal", "anomaly"]
 Why = Literal["borderline", "unexplored"]
@@ -38,6 +39,22 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def split(self, at: int) -> tuple["Batch", "Batch"]:
+        """The first `at` records, and the rest."""
+        return self._part(0, at), self._part(at, len(self))
+
+    def _part(self, start: int, stop: int) -> "Batch":
+        part = slice(start, stop)
+        return Batch(
+            self.source,
+            self.values[part],
+            self.offsets[part],
+            None if self.partitions is None else self.partitions[part],
+            None if self.keys is None else self.keys[part],
+            None if self.times is None else self.times[part],
+            {row - start: refusal for row, refusal in self.refused.items() if start <= row < stop},
+        )
 
 
 class Event(Struct, frozen=True, gc=False):
@@ -135,6 +152,14 @@ class Question(Struct, frozen=True):
     reasons: list[Reason]
 
 
+def published(record: Label | Finding | Question) -> dict[str, Any]:
+    """The JSON form of a record about a kept event: its id and position, the record's fields, and the event."""
+    event = record.event
+    place = {"id": event.id, "partition": event.partition, "offset": event.offset}
+    known = {name: value for name, value in place.items() if value is not None}
+    return known | asdict(record) | {"event": Raw(event.payload)}
+
+
 class Snapshot(Struct, frozen=True):
     """All that a fit, or a choice of questions, may depend on."""
 
@@ -148,6 +173,11 @@ class Sample(Struct, frozen=True, gc=False):
     event: Event
     bucket: int
     priority: int
+
+
+class Candidate(Struct, frozen=True, gc=False):
+    event: Event
+    score: float
 
 
 class AlertGroup(Struct):
@@ -164,12 +194,11 @@ class Digest(Struct, omit_defaults=True):
 
     samples: list[Sample] = []
     # The best events to ask about. They are kept apart from the samples, which they would bias.
-    candidates: list[Event] = []
+    candidates: list[Candidate] = []
     groups: list[AlertGroup] = []
     dead_letters: list[DeadLetter] = []  # a few, without their values
     events: int = 0
-    first_time: float | None = None  # event time
-    last_time: float | None = None
+    span: tuple[float, float] | None = None  # of those events, in event time
 
 
 class Published(Struct, frozen=True):

@@ -1,0 +1,1 @@
+"""Settings in, parts wired together."""

@@ -1,0 +1,164 @@
+"""What the one-off commands do on Kafka."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+import msgspec
+from msgspec.structs import replace
+
+from ssad_stream.records import Batch, DeadLetter, LabelRequest
+from ssad_stream.settings.kafka import KafkaSettings
+from ssad_stream.transport.kafka import topics
+from ssad_stream.transport.kafka.archive import KafkaArchive
+from ssad_stream.transport.kafka.client import Consumer
+from ssad_stream.transport.kafka.libraries import choose_client
+from ssad_stream.transport.kafka.outbox import Outbox
+from ssad_stream.transport.kafka.registry import Registry
+from ssad_stream.transport.kafka.stretch import Place, jumping, records_at, stretch
+
+log = logging.getLogger(__name__)
+
+UNCONFIRMED_RECORDS = 20_000
+PACE_SECONDS = 0.005
+
+
+def send(settings: KafkaSettings, batches: Iterable[Batch], rate: float | None = None) -> int:
+    """Write each value to the topic, which is created if it is missing. Return how many the brokers confirmed."""
+    client = choose_client(settings)
+    with closing(client.admin()) as admin:
+        if settings.topic not in admin.topics():
+            admin.create(settings.topic, settings.partitions or 1, settings.replication, {})
+            topics.await_topics(admin, {settings.topic}, settings.kafka_timeout)
+            log.info("created the topic %s", settings.topic)
+    sent = confirmed = 0
+    with closing(Outbox(client)) as outbox:
+        for values in _paced(batches, rate):
+            outbox.send(settings.topic, values)
+            sent += len(values)
+            if sent - confirmed >= UNCONFIRMED_RECORDS:
+                outbox.checkpoint()
+                confirmed = sent
+        outbox.checkpoint()
+    return sent
+
+
+def _paced(batches: Iterable[Batch], rate: float | None) -> Iterator[list[bytes]]:
+    due = time.monotonic()
+    for batch in batches:
+        values = [value for value in batch.values if value is not None]
+        if not rate:
+            yield values
+            continue
+        step = max(round(rate * PACE_SECONDS), 1)
+        for start in range(0, len(values), step):
+            time.sleep(max(due - time.monotonic(), 0))
+            yield (some := values[start : start + step])
+            # After a long pause, go on at the rate; do not make up for it in a burst.
+            due = max(due, time.monotonic() - 1) + len(some) / rate
+
+
+def sample(settings: KafkaSettings, count: int) -> list[bytes]:
+    """Return about the newest `count` events of the topic, as JSON. Nothing is written or committed."""
+    client, registry = choose_client(settings), Registry(settings)
+    partitions = topics.partitions_of(settings.topic, topics.list_topics(client))
+    values: list[bytes] = []
+    with closing(client.consumer(jumping(settings.topic, settings.group_for("scorer")))) as consumer:
+        shortest_first = sorted(consumer.offsets(range(partitions)).items(), key=lambda item: len(item[1]))
+        for done, (partition, offsets) in enumerate(shortest_first):
+            # What short partitions cannot give is asked of the long ones.
+            if share := (count - len(values)) // (partitions - done):
+                for batch in stretch(consumer, partition, offsets[-share:], settings.kafka_timeout):
+                    values += filter(None, registry.to_json(batch).values)
+    return values
+
+
+def needs(settings: KafkaSettings) -> str:
+    """Describe the topics and the ACLs that a run with these settings needs."""
+    existing = topics.list_topics(choose_client(settings))
+    source_partitions = topics.partitions_of(settings.topic, existing)
+    wanted = [("topic", "exists", "partitions", "settings")]
+    for purpose, plan in topics.plans(settings).items():
+        name = settings.topic_for(purpose)
+        partitions = (
+            "exactly 1" if plan.ordered else str(existing.get(name) or plan.partitions(settings, source_partitions))
+        )
+        config = " ".join(f"{key}={value}" for key, value in plan.config.items())
+        wanted.append((name, "yes" if name in existing else "no", partitions, config))
+    rights = [("ACL on", "name", "operations")] + [
+        (right.kind, right.name + (" (as a prefix)" if right.prefixed else ""), ", ".join(right.operations))
+        for right in topics.rights(settings)
+    ]
+    note = "A run creates the missing topics, if it also has Create on them."
+    return f"{_table(wanted)}\n\n{_table(rights)}\n\n{note}"
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def locate(settings: KafkaSettings, id_field: str | None, requests: Sequence[LabelRequest]) -> list[LabelRequest]:
+    """Add a position to each request that has only an id, by scanning the source. Others stay as they are."""
+    archive = KafkaArchive(choose_client(settings), settings, id_field)
+    found = archive.scan(archive.unplaced_ids([request for request in requests if request.label and not request.event]))
+    return [
+        replace(request, partition=event.partition, offset=event.offset)
+        if request.offset is None and (event := found.get(str(request.id)))
+        else request
+        for request in requests
+    ]
+
+
+@dataclass
+class Resent:
+    sent: int = 0
+    skipped: int = 0  # cut short in their letter and gone from the source, or no letters of this source
+
+
+def redrive(settings: KafkaSettings) -> Resent:
+    """Append to the source each record that has become a dead letter since the last call."""
+    client, resent = choose_client(settings), Resent()
+    topic, group = settings.topic_for("dead-letters"), settings.group_for("resend")
+    existing = topics.list_topics(client)
+    source_partitions = topics.partitions_of(settings.topic, existing)
+    partitions = range(topics.partitions_of(topic, existing))
+    with (
+        closing(client.consumer(jumping(topic, group))) as letters,
+        closing(client.consumer(jumping(settings.topic, group))) as source,
+        closing(Outbox(client)) as outbox,
+    ):
+        committed = letters.committed(partitions)
+        # The ends are fixed first: a record that fails again waits for the next call.
+        for partition, offsets in letters.offsets(partitions).items():
+            start = max(offsets.start, committed[partition].offset if partition in committed else 0)
+            for batch in stretch(letters, partition, range(start, offsets.stop), settings.kafka_timeout):
+                records = _originals(batch, source, source_partitions, settings.kafka_timeout)
+                outbox.send(settings.topic, [value for _, value in records], [key for key, _ in records])
+                outbox.checkpoint(letters, {partition: batch.offsets[-1] + 1})
+                resent.sent += len(records)
+                resent.skipped += len(batch) - len(records)
+    return resent
+
+
+def _originals(
+    batch: Batch, source: Consumer, partitions: int, patience: float
+) -> list[tuple[bytes | None, bytes | None]]:
+    """Return keys and values. The source's own come first: a letter's copy has lost its secrets."""
+    places: set[Place] = set()
+    records: dict[Place, tuple[bytes | None, bytes | None]] = {}
+    for key, value in zip(batch.keys or (), batch.values, strict=True):
+        try:
+            letter = msgspec.json.decode(value or b"", type=DeadLetter)
+        except ValueError:
+            continue
+        if letter.source == source.topic and letter.partition in range(partitions):
+            places.add(place := (letter.partition or 0, letter.offset))
+            if not letter.truncated:
+                records[place] = key, letter.value
+    for kept in records_at(source, places, patience):
+        found = zip(kept.partitions or (), kept.offsets, strict=True)
+        records.update(zip(found, zip(kept.keys or (), kept.values, strict=True), strict=True))
+    return [records[place] for place in sorted(records)]

@@ -1,0 +1,82 @@
+"""`ssad run`, `ssad replay` and `ssad review`."""
+
+import logging
+import sys
+from contextlib import ExitStack, closing
+from functools import partial
+
+from ssad_stream.cli.signals import stop_on_signal
+from ssad_stream.errors import UserError
+from ssad_stream.learning import BackgroundRetrainer, Learner
+from ssad_stream.local import run as local
+from ssad_stream.local.outputs import write_lines
+from ssad_stream.scoring import Output
+from ssad_stream.settings.commands import InspectSettings, ReplaySettings, ReviewSettings, RunSettings
+from ssad_stream.store.sqlite import FILE_NAME, SqliteStore
+from ssad_stream.transport.files import open_source
+from ssad_stream.web import Service, serve
+
+log = logging.getLogger(__name__)
+
+REVIEW_STEP_SECONDS = 0.05
+
+
+def run(settings: RunSettings, path: str | None) -> None:
+    check_one_source(settings, path)
+    if path:
+        return _run_file(settings, path)
+    from ssad_stream import cluster
+
+    if settings.state:
+        log.warning("--state is not used: on Kafka the state is in the topic %s", settings.topic_for("state"))
+    service = Service(f"topic {settings.topic}")
+    with serve(service, settings):
+        cluster.run(settings, service)
+    return None
+
+
+def check_one_source(settings: RunSettings | InspectSettings, path: str | None) -> None:
+    if path and settings.model_fields_set & {"kafka", "topic"}:
+        raise UserError("give a file or --kafka and --topic, not both")
+    if not path and not settings.topic:
+        raise UserError("give a file, - for standard input, or --kafka HOST:PORT --topic TOPIC")
+
+
+def _run_file(settings: RunSettings, path: str) -> None:
+    def emit(output: Output) -> None:
+        write_lines(sys.stdout.buffer, output.results)
+
+    with open_source(path, settings) as source, ExitStack() as stack:
+        state, service = settings.state, None
+        if source.live or "port" in settings.model_fields_set:
+            service = Service("standard input" if path == "-" else path)
+            state = state or stack.enter_context(local.spare_state())
+            stack.enter_context(serve(service, settings))
+        stop = stop_on_signal()
+        engine = local.run(source.batches(), settings, state, emit, service, stop, partial(local.check_fit_for, source))
+    if stop.is_set() and not source.live:
+        raise KeyboardInterrupt
+    if not engine.seen and not stop.is_set():
+        raise UserError(f"{'standard input' if path == '-' else path} holds no events")
+
+
+def replay(settings: ReplaySettings, path: str) -> None:
+    from ssad_stream.local.replay import replay
+
+    if not settings.truth and "budget" in settings.model_fields_set and settings.budget:
+        raise UserError("--budget needs --truth FIELD, where the simulated reviewer reads its answers")
+    replay(path, settings)
+
+
+def review(settings: ReviewSettings) -> None:
+    if not (settings.state / FILE_NAME).exists():
+        raise UserError(f"{settings.state} holds no state: make it with `ssad run FILE --state {settings.state}`")
+    with (
+        closing(SqliteStore(settings.state)) as store,
+        closing(BackgroundRetrainer(settings := local.as_last_run(settings, store))) as retrainer,
+        closing(Learner(settings, store, retrainer, local.SOURCE)) as learner,
+        serve(Service(f"the state in {settings.state}", learner=learner), settings),
+    ):
+        stop = stop_on_signal()
+        while not stop.wait(REVIEW_STEP_SECONDS):
+            learner.step()

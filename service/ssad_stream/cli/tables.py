@@ -1,0 +1,12 @@
+"""Columns for a terminal."""
+
+from collections.abc import Iterable, Sequence
+
+from ssad_stream.logs import printable
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    cells = [[name.upper() for name in header], *([printable(str(cell)) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())

@@ -1,0 +1,133 @@
+"""Every fit's outcome, the last few models, and which one the scorers use."""
+
+import logging
+
+from msgspec import Struct
+
+from ssad_stream.detector import Detector
+from ssad_stream.errors import DamagedModel, UserError
+from ssad_stream.learning.jobs import FitOutcome
+from ssad_stream.learning.state import Shelf, State
+from ssad_stream.records import SERVING, Published
+
+log = logging.getLogger(__name__)
+
+KEPT_MODELS = 20
+KEPT_RECORDS = 200
+
+
+class FitRecord(Struct, frozen=True):
+    outcome: FitOutcome
+    detail: str
+    time: float
+    seconds: float
+    events: int
+    labels: int
+    label_revision: int  # it has learned from every label up to this one
+    version: int | None = None  # of a promoted model
+    threshold: float | None = None
+    alert_share: float | None = None  # of the window
+    drift: float | None = None
+
+
+class History:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._records: Shelf[FitRecord] = state.shelf("fit", FitRecord)
+        self._models: Shelf[bytes] = state.shelf("model", bytes)
+        self._control: Shelf[int] = state.shelf("control", int)
+        self.serving: Published | None = None
+        self.detector: Detector | None = None  # the serving model, loaded
+        for version in self.versions:
+            try:
+                Detector.from_bytes(self._models[str(version)])
+            except DamagedModel as damage:
+                log.error("dropped the stored model %d: %s", version, damage)
+                del self._models[str(version)]
+        if self.pinned not in self.versions:
+            self._control.pop("pinned", None)
+        self._serve()
+
+    @property
+    def versions(self) -> list[int]:
+        """Of the models that are kept, oldest first."""
+        return sorted(map(int, self._models))
+
+    @property
+    def latest(self) -> Published | None:
+        return self._published(self.versions[-1]) if self._models else None
+
+    @property
+    def pinned(self) -> int | None:
+        return self._control.get("pinned")
+
+    @property
+    def paused(self) -> bool:
+        return bool(self._control.get("paused"))
+
+    @paused.setter
+    def paused(self, paused: bool) -> None:
+        self._control["paused"] = int(paused)
+
+    @property
+    def next_version(self) -> int:
+        return self._control.get("version", 0) + 1
+
+    @property
+    def rejections(self) -> int:
+        """Since the last promotion."""
+        outcomes = [*(record.outcome for record in self.records()), "promoted"]
+        return outcomes[: outcomes.index("promoted")].count("rejected")
+
+    def records(self) -> list[FitRecord]:
+        """Newest first."""
+        return [self._records[key] for key in sorted(self._records, key=int, reverse=True)]
+
+    def record_of(self, version: int) -> FitRecord | None:
+        return next((record for record in self._records.all() if record.version == version), None)
+
+    def load(self, version: int) -> Detector:
+        return Detector.from_bytes(self._published(version).data)
+
+    def add(self, record: FitRecord, model: bytes | None) -> None:
+        self._records[str(max(map(int, self._records), default=0) + 1)] = record
+        if model and record.version:
+            self._control["version"] = record.version
+            self._models[str(record.version)] = model
+            for version in self._surplus():
+                del self._models[str(version)]
+            self._serve()
+        for key in sorted(self._records, key=int)[:-KEPT_RECORDS]:
+            if str(self._records[key].version) not in self._models:
+                del self._records[key]
+
+    def pin(self, version: int | None) -> None:
+        if version is None:
+            self._control.pop("pinned", None)
+        else:
+            self._control["pinned"] = self._published(version).version
+        self._serve()
+
+    def _surplus(self) -> list[int]:
+        """Models come every minute, so older ones are thinned, not dropped: yesterday's can still be pinned."""
+        versions = self.versions
+        if len(versions) <= KEPT_MODELS:
+            return []
+
+        def gap_for_its_age(at: int) -> float:
+            return (versions[at + 1] - (versions[at - 1] if at else 0)) / (versions[-1] - versions[at])
+
+        spare = [at for at in range(len(versions) - KEPT_MODELS // 4) if versions[at] != self.pinned]
+        return [versions[min(spare, key=gap_for_its_age)]]
+
+    def _published(self, version: int) -> Published:
+        if str(version) not in self._models:
+            kept = ", ".join(map(str, self.versions)) or "none"
+            raise UserError(f"model {version} is not kept (kept: {kept})")
+        return Published(version, self._models[str(version)])
+
+    def _serve(self) -> None:
+        wanted = self._published(self.pinned) if self.pinned else self.latest
+        if wanted and wanted != self.serving:
+            self.serving, self.detector = wanted, Detector.from_bytes(wanted.data)
+            self._state.put(SERVING, wanted)

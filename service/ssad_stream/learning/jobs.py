@@ -1,0 +1,79 @@
+"""The retrainer's work. A job and its outcome are plain data, and the outcome depends on nothing else."""
+
+import logging
+from typing import Literal
+
+from msgspec import Struct
+
+from ssad_stream.active import ask
+from ssad_stream.detector import Detector, fit
+from ssad_stream.errors import Unfit
+from ssad_stream.learning.budget import Period, budget_threshold
+from ssad_stream.learning.gate import Trial, judge
+from ssad_stream.records import Event, Question, Snapshot
+from ssad_stream.settings.learning import LearningSettings
+
+log = logging.getLogger(__name__)
+
+FitOutcome = Literal["promoted", "rejected", "failed"]
+
+
+class FitJob(Struct, frozen=True, tag=True):
+    snapshot: Snapshot
+    current: bytes | None
+    periods: list[Period]
+    rejections: int
+
+
+class AskJob(Struct, frozen=True, tag=True):
+    snapshot: Snapshot
+    model: bytes
+    candidates: list[Event]
+    count: int
+
+
+class Fitted(Struct, frozen=True, tag=True):
+    model: bytes | None  # None when the gate rejected it
+    detail: str
+    threshold: float
+    alert_share: float
+    drift: float
+
+
+class Asked(Struct, frozen=True, tag=True):
+    questions: list[Question]
+
+
+class Failed(Struct, frozen=True, tag=True):
+    detail: str
+
+
+Job = FitJob | AskJob
+Outcome = Fitted | Asked | Failed
+
+
+def perform(job: Job, settings: LearningSettings) -> Outcome:
+    try:
+        if isinstance(job, AskJob):
+            return Asked(ask(Detector.from_bytes(job.model), job.snapshot, job.candidates, job.count, settings))
+        return _fit(job, settings)
+    except Unfit as cause:
+        return Failed(str(cause))
+    except Exception as bug:
+        # Scoring must outlive a bug in learning.
+        log.exception("the retrainer failed")
+        return Failed(f"the retrainer raised {type(bug).__name__}")
+
+
+def _fit(job: FitJob, settings: LearningSettings) -> Fitted:
+    snapshot = job.snapshot
+    current = Detector.from_bytes(job.current) if job.current else None
+    candidate = fit(snapshot, settings, current)
+    if settings.alert_rate:
+        threshold = budget_threshold(candidate, snapshot.window, job.periods, settings.alert_rate)
+        candidate = candidate.with_threshold(threshold)
+    trial = Trial.of(candidate, snapshot)
+    before = Trial.of(current, snapshot) if current else None
+    promoted, detail = judge(trial, before, job.rejections)
+    model = candidate.to_bytes() if promoted else None
+    return Fitted(model, detail, float(candidate.threshold), trial.alert_share, before.drift if before else 0.0)

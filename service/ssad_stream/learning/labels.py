@@ -1,0 +1,102 @@
+"""Every label with its event, and the requests that named no event that could be found."""
+
+from collections import Counter, defaultdict
+from collections.abc import Container
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ssad_stream.learning.state import Shelf, State
+from ssad_stream.records import Label, LabelRequest
+
+MOST_UNMATCHED = 1000
+# A fit is given this many labels, however many are stored.
+FIT_LABELS = 4000
+
+
+class Receipt(Struct, frozen=True, omit_defaults=True):
+    """What became of a label request."""
+
+    outcome: Literal["stored", "withdrawn", "unmatched"]
+    id: str | None = None
+    detail: str = ""
+
+
+class Unmatched(Struct, frozen=True):
+    request: LabelRequest | None  # None where it could not even be read
+    detail: str
+    source: str
+    time: float
+
+
+class Labels:
+    def __init__(self, state: State) -> None:
+        self._labels: Shelf[tuple[int, Label]] = state.shelf("label", tuple[int, Label])
+        self._unmatched: Shelf[Unmatched] = state.shelf("unmatched", Unmatched)
+        self._revision: Shelf[int] = state.shelf("revision", int)
+        self.counts = Counter(label.verdict for _, label in self._labels.all())
+        self.last_time = max((label.time for _, label in self._labels.all()), default=0.0)
+
+    def __contains__(self, event_id: str) -> bool:
+        return event_id in self._labels
+
+    def __len__(self) -> int:
+        return len(self._labels)
+
+    @property
+    def revision(self) -> int:
+        """Rises with every change, so that a model can say which labels it has learned from."""
+        return self._revision.get("labels", 0)
+
+    def get(self, event_id: str) -> Label | None:
+        return self._labels[event_id][1] if event_id in self._labels else None
+
+    def all(self) -> list[Label]:
+        """Oldest first."""
+        return [label for _, label in sorted(self._labels.all(), key=lambda entry: entry[0])]
+
+    def put(self, label: Label) -> None:
+        self.withdraw(label.event.id)
+        self._labels[label.event.id] = self._next("labels"), label
+        self.counts[label.verdict] += 1
+        self.last_time = label.time
+
+    def withdraw(self, event_id: str) -> None:
+        if entry := self._labels.pop(event_id, None):
+            self.counts[entry[1].verdict] -= 1
+            self._next("labels")
+
+    def for_fit(self, at_hand: Container[str]) -> list[Label]:
+        """A bounded choice in which a bulk feed cannot crowd out a reviewer: each source and verdict has a part.
+
+        Labels of the events `at_hand` are always in it, or those would pass for unlabelled.
+        """
+        labels = self.all()
+        if len(labels) <= FIT_LABELS:
+            return labels
+        groups = defaultdict(list)
+        for label in labels:
+            groups[label.source, label.verdict].append(label.event.id)
+        half = max(1, FIT_LABELS // len(groups) // 2)
+        chosen = {one for ids in groups.values() for one in ids[-half:] + ids[:: -(-len(ids) // half)]}
+        return [label for label in labels if label.event.id in chosen or label.event.id in at_hand]
+
+    def report(self, unmatched: Unmatched) -> None:
+        if unmatched.request:
+            unmatched = replace(unmatched, request=replace(unmatched.request, event=None))  # it may hold secrets
+        number = self._next("unmatched")
+        self._unmatched[str(number)] = unmatched
+        self._unmatched.pop(str(number - MOST_UNMATCHED), None)
+
+    @property
+    def unmatched_total(self) -> int:
+        return self._revision.get("unmatched", 0)
+
+    def unmatched(self) -> list[Unmatched]:
+        """The latest, newest first."""
+        return [self._unmatched[key] for key in sorted(self._unmatched, key=int, reverse=True)]
+
+    def _next(self, counter: str) -> int:
+        self._revision[counter] = self._revision.get(counter, 0) + 1
+        return self._revision[counter]

@@ -1,0 +1,272 @@
+"""The learner. Digests and labels come in; models, questions and incidents go out through the store."""
+
+import logging
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from threading import RLock
+
+from ssad_stream.learning.announce import announce
+from ssad_stream.learning.budget import Tails
+from ssad_stream.learning.history import FitRecord, History
+from ssad_stream.learning.incidents import Incidents
+from ssad_stream.learning.jobs import Asked, AskJob, Failed, FitJob, FitOutcome, Fitted, Job, Outcome
+from ssad_stream.learning.labels import Labels, Receipt, Unmatched
+from ssad_stream.learning.matching import match
+from ssad_stream.learning.queue import Queue
+from ssad_stream.learning.rescore import rescore
+from ssad_stream.learning.retrainer import Retrainer
+from ssad_stream.learning.schedule import Schedule
+from ssad_stream.learning.state import Shelf, State
+from ssad_stream.learning.window import Window
+from ssad_stream.records import Archive, DeadLetter, Digest, Event, Label, LabelRequest, Snapshot, Store
+from ssad_stream.scoring.stats import Histogram
+from ssad_stream.settings.learning import LearningSettings
+
+log = logging.getLogger(__name__)
+
+SAVE_SECONDS = 10  # for what scorers can tell again; labels and models are saved at once
+FIT_SECONDS_BOUNDS = (0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 15.0, 60.0, 300.0)
+
+Cursor = Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class _Running:
+    job: Job
+    outcome: Future[Outcome]
+    started: float
+    label_revision: int
+    model: int
+
+
+class Learner:
+    """Its methods may be called from any thread, but only one calls `step`, `refit`, `rank` and `close`.
+
+    Hold `lock` while reading its parts. Once `state.failure` is set, it has to be replaced by a new one.
+    """
+
+    def __init__(
+        self,
+        settings: LearningSettings,
+        store: Store,
+        retrainer: Retrainer,
+        source: str,
+        archive: Archive | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self.settings, self.lock = settings, RLock()
+        self._retrainer, self._archive, self._clock = retrainer, archive, clock
+        self.state = state = State(store, source)
+        self.labels = Labels(state)
+        self.window = Window(state, settings.window_size)
+        self.queue = Queue(state)
+        self.history = History(state)
+        self.incidents = Incidents(state, settings.incident_gap)
+        self._tails = Tails(state, settings.alert_rate) if settings.alert_rate else None
+        # How far each input has been read. It is saved with what was read, so nothing is applied twice.
+        self.cursors: Shelf[int] = state.shelf("cursor", int)
+
+        self.dead_letters: deque[DeadLetter] = deque(maxlen=100)
+        self.fits: Counter[FitOutcome] = Counter()
+        self.fit_seconds = Histogram.over(FIT_SECONDS_BOUNDS)
+        self.agreement: Counter[bool] = Counter()  # of new labels with the serving model's flag
+
+        now = self._saved_at = clock()
+        self.schedule = Schedule(settings, now, first_sample_at=now if len(self.window) else float("inf"))
+        self._thread = ThreadPoolExecutor(1, "retrainer")
+        self._running: _Running | None = None
+        latest = self.history.latest
+        learned = self.history.record_of(latest.version) if latest else None
+        self.schedule.labels_changed = bool(learned and learned.label_revision != self.labels.revision)
+        state.save()
+
+    def receive(self, digest: Digest, cursor: Cursor | None = None) -> None:
+        with self.lock:
+            now, schedule = self._clock(), self.schedule
+            schedule.events += digest.events
+            schedule.samples += self.window.merge(digest.samples)
+            if digest.samples:
+                schedule.first_sample_at = min(schedule.first_sample_at, now)
+            self.window.propose(digest.candidates)
+            schedule.new_candidates |= bool(digest.candidates)
+            for group in digest.groups:
+                schedule.new_incident |= self.incidents.add(group, now)
+            if self._tails:
+                self._tails.add(digest)
+            self.dead_letters.extend(digest.dead_letters)
+            self.cursors.update(cursor or {})
+
+    def label(self, requests: Sequence[LabelRequest | str], source: str, cursor: Cursor | None = None) -> list[Receipt]:
+        """Store, correct or withdraw labels, durably, before returning. A string says why a request was unreadable."""
+        readable = [request for request in requests if isinstance(request, LabelRequest)]
+        with self.lock:
+            held = self._events_at_hand(readable)
+        # The archive may be slow, so the lock is not held.
+        found = iter(match(readable, held, self._archive, self.settings))
+        with self.lock:
+            receipts = [
+                self._apply(one, next(found), one.source or source)
+                if isinstance(one, LabelRequest)
+                else self._apply(None, one, source)
+                for one in requests
+            ]
+            stored = {receipt.id for receipt in receipts if receipt.id and receipt.id in self.labels}
+            self._compare([label for one in stored if (label := self.labels.get(one))])
+            self.queue.remove(stored)
+            self.cursors.update(cursor or {})
+            self.state.save()
+        if unmatched := [receipt.detail for receipt in receipts if receipt.outcome == "unmatched"]:
+            log.warning("%d of %d labels were not matched: %s", len(unmatched), len(receipts), unmatched[0])
+        return receipts
+
+    def withdraw_source(self, source: str) -> int:
+        with self.lock:
+            ids = [label.event.id for label in self.labels.all() if label.source == source]
+        return len(self.label([LabelRequest(None, one) for one in ids], source))
+
+    def pin(self, version: int | None) -> None:
+        """Serve this model whatever is fitted later; None returns to the latest."""
+        with self.lock:
+            self.history.pin(version)
+            self.state.save()
+
+    def pause(self, paused: bool) -> None:
+        with self.lock:
+            self.history.paused = paused
+            self.state.save()
+
+    def snapshot(self) -> Snapshot:
+        with self.lock:
+            window = self.window.events()
+            return Snapshot(window, self.labels.for_fit({event.id for event in window}))
+
+    def step(self) -> None:
+        """Take a finished job, start one that is due, and save. Never waits for a job; call it often."""
+        with self.lock:
+            if self._running and self._running.outcome.done():
+                self._finish(self._running)
+            now = self._clock()
+            if not self._running:
+                has_model = self.history.serving is not None
+                may_fit = not (self.history.paused and has_model)
+                # Under a steady flow of labels a fit is always due, and the queue must still get its turn.
+                if has_model and self.schedule.ranking_due(now) and not self._label_waits(now):
+                    self._start_ranking(self.settings.queue_size)
+                elif may_fit and self.schedule.fit_due(now, len(self.window), has_model):
+                    self._start_fit()
+            self.incidents.close_quiet(now)
+            if self.state.has_notices or self.state.failure or now - self._saved_at >= SAVE_SECONDS:
+                self.state.save()
+                self._saved_at = now
+
+    def refit(self) -> None:
+        """Fit now, unless learning is paused, and wait for it."""
+        self._wait()
+        with self.lock:
+            if not (self.history.paused and self.history.serving):
+                self._start_fit()
+        self._wait()
+
+    def rank(self, count: int | None = None) -> None:
+        """Refill the queue now, and wait for it."""
+        self._wait()
+        with self.lock:
+            self._start_ranking(count or self.settings.queue_size)
+        self._wait()
+
+    def close(self) -> None:
+        self._retrainer.close()
+        self._thread.shutdown()
+        with self.lock:
+            if not self.state.failure:
+                self.state.save()
+
+    def _label_waits(self, now: float) -> bool:
+        return self.schedule.labels_changed and not self.history.paused and now - self.schedule.ranked_at < 2
+
+    def _events_at_hand(self, requests: Sequence[LabelRequest]) -> list[Event]:
+        if any(request.id is None for request in requests):
+            labelled = self.labels.all()
+        else:
+            labelled = [label for request in requests if (label := self.labels.get(str(request.id)))]
+        examples = [example.event for incident in self.incidents.all() for example in incident.examples]
+        asked = self.queue.ever_asked()
+        return [*self.window.events(), *self.window.candidates(), *examples, *asked, *(one.event for one in labelled)]
+
+    def _apply(self, request: LabelRequest | None, event: Event | str, source: str) -> Receipt:
+        if request and not request.label and isinstance(event, Event) and event.id not in self.labels:
+            event = "there is no such label to withdraw"
+        if request is None or isinstance(event, str):
+            self.labels.report(Unmatched(request, str(event), source, self._clock()))
+            return Receipt("unmatched", detail=str(event))
+        self.schedule.labels_changed = True
+        if request.label:
+            self.labels.put(Label(event, request.label, source, self._clock(), request.note))
+            return Receipt("stored", event.id)
+        self.labels.withdraw(event.id)
+        self.queue.put_back(event.id)
+        return Receipt("withdrawn", event.id)
+
+    def _compare(self, labels: list[Label]) -> None:
+        if labels and self.history.detector:
+            scored = rescore(self.history.detector, [label.event for label in labels])
+            flags = zip(scored.table.rows.tolist(), scored.flagged.tolist(), strict=True)
+            self.agreement.update(flag == (labels[row].verdict == "anomaly") for row, flag in flags)
+
+    def _start_fit(self) -> None:
+        latest = self.history.latest
+        periods = self._tails.periods if self._tails else []
+        self.schedule.fitting(self._clock())
+        self._start(FitJob(self.snapshot(), latest.data if latest else None, periods, self.history.rejections), 0)
+
+    def _start_ranking(self, count: int) -> None:
+        if latest := self.history.latest:
+            waiting = [queued.question.event for queued in self.queue.items()]
+            candidates = [event for event in waiting + self.window.candidates() if event.id not in self.labels]
+            self.schedule.ranking(self._clock())
+            self._start(AskJob(self.snapshot(), latest.data, candidates, count), latest.version)
+
+    def _start(self, job: Job, model: int) -> None:
+        outcome = self._thread.submit(self._retrainer.run, job)
+        self._running = _Running(job, outcome, self._clock(), self.labels.revision, model)
+
+    def _wait(self) -> None:
+        if running := self._running:
+            running.outcome.result()
+            with self.lock:
+                self._finish(running)
+
+    def _finish(self, running: _Running) -> None:
+        self._running, outcome = None, running.outcome.result()
+        if isinstance(outcome, Asked):
+            unanswered = [question for question in outcome.questions if question.event.id not in self.labels]
+            self.queue.refill(unanswered, running.model, self._clock())
+        elif isinstance(running.job, FitJob):
+            self._record(running, outcome)
+        else:
+            log.error("could not refill the queue: %s", outcome.detail)
+        self.state.save()
+
+    def _record(self, running: _Running, outcome: Fitted | Failed) -> None:
+        now, snapshot, before = self._clock(), running.job.snapshot, self.history.detector
+        facts = outcome.detail, now, now - running.started, len(snapshot.window), len(self.labels)
+        model = None
+        if isinstance(outcome, Failed):
+            record = FitRecord("failed", *facts, running.label_revision)
+        else:
+            model = outcome.model
+            version = self.history.next_version if model else None
+            measures = outcome.threshold, outcome.alert_share, outcome.drift
+            record = FitRecord("promoted" if model else "rejected", *facts, running.label_revision, version, *measures)
+        self.history.add(record, model)
+        self.fits[record.outcome] += 1
+        self.fit_seconds.observe([record.seconds])
+        self.schedule.setback = model is None
+        self.schedule.new_model |= model is not None
+        if model is None and (latest := self.history.latest):
+            learned = self.history.record_of(latest.version)
+            self.schedule.labels_changed |= bool(learned and learned.label_revision != self.labels.revision)
+        announce(record, before, self.history)

@@ -1,0 +1,67 @@
+"""When to fit and when to rank the queue: by the clock when live, and by the count of events for a file."""
+
+from dataclasses import dataclass
+from math import inf
+
+from ssad_stream.settings.learning import LearningSettings
+
+WARM_UP_EVENTS = 1000
+WARM_UP_SECONDS = 30
+FEWEST_EVENTS = 50  # no fit on a handful
+RETRY_SECONDS = 5
+# A window that is filling, or is fed by a backlog, is refitted once this share of it is new.
+TURNOVER, TURNOVER_SECONDS = 0.2, 2
+RANK_SECONDS, URGENT_RANK_SECONDS = 15, 1
+
+
+def next_fit(seen: int) -> int:
+    """The count of events at which a file's model is next refitted: often while the window fills, then seldom."""
+    return seen + min(max(seen // 4, 250), 40_000)
+
+
+def sitting_size(budget: int) -> int:
+    """How many labels a replay gives between two fits, unless told."""
+    return max(1, budget // 100)
+
+
+@dataclass
+class Schedule:
+    """What has happened since the last fit and the last ranking."""
+
+    settings: LearningSettings
+    fitted_at: float
+    first_sample_at: float = inf
+    ranked_at: float = -inf
+    events: int = 0
+    samples: int = 0
+    labels_changed: bool = False
+    setback: bool = False  # the last fit gave no model
+    new_candidates: bool = False
+    new_incident: bool = False
+    new_model: bool = False
+
+    @property
+    def warm_up_events(self) -> int:
+        return min(WARM_UP_EVENTS, self.settings.window_size)
+
+    def fit_due(self, now: float, window: int, has_model: bool) -> bool:
+        waited = now - self.fitted_at
+        if self.setback and waited < RETRY_SECONDS:
+            return False
+        if not has_model:
+            patient = window >= FEWEST_EVENTS and now - self.first_sample_at >= WARM_UP_SECONDS
+            return (window >= self.warm_up_events or patient) and (not self.setback or self.samples > 0)
+        if self.labels_changed:
+            return True
+        turned_over = self.samples >= TURNOVER * window and waited >= TURNOVER_SECONDS
+        return self.events >= FEWEST_EVENTS and (turned_over or waited >= self.settings.refit_every)
+
+    def ranking_due(self, now: float) -> bool:
+        patience = URGENT_RANK_SECONDS if self.new_incident else RANK_SECONDS
+        return self.new_model or (self.new_candidates and now - self.ranked_at >= patience)
+
+    def fitting(self, now: float) -> None:
+        self.fitted_at, self.events, self.samples, self.labels_changed = now, 0, 0, False
+
+    def ranking(self, now: float) -> None:
+        self.ranked_at, self.new_candidates, self.new_incident, self.new_model = now, False, False, False

@@ -1,0 +1,107 @@
+"""The learner's durable state: typed shelves that remember what changed, and are saved together."""
+
+from collections.abc import Iterator, Mapping, MutableMapping
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+from ssad_stream.errors import TryLater, UserError
+from ssad_stream.records import Notice, Store
+
+FORMAT = 1
+
+T = TypeVar("T")
+
+
+class Shelf(MutableMapping[str, T], Generic[T]):
+    """A mapping under one prefix of the store. Its values are replaced, never changed in place."""
+
+    def __init__(self, prefix: str, kind: Any, stored: Mapping[str, bytes]) -> None:
+        decode = msgspec.msgpack.Decoder(kind).decode
+        self._prefix = prefix
+        self._items: dict[str, T] = {
+            key.removeprefix(prefix): decode(value) for key, value in stored.items() if key.startswith(prefix)
+        }
+        self._stored = set(self._items)
+        self._changed: set[str] = set()
+
+    def __getitem__(self, key: str) -> T:
+        return self._items[key]
+
+    def __setitem__(self, key: str, value: T) -> None:
+        self._items[key] = value
+        self._changed.add(key)
+
+    def __delitem__(self, key: str) -> None:
+        del self._items[key]
+        if key in self._stored:
+            self._changed.add(key)
+        else:
+            self._changed.discard(key)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._items
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def all(self) -> list[T]:
+        return list(self._items.values())
+
+    def take_changes(self) -> dict[str, bytes | None]:
+        changed, self._changed = self._changed, set()
+        present = changed & self._items.keys()
+        self._stored -= changed
+        self._stored |= present
+        encode = msgspec.msgpack.encode
+        return {self._prefix + key: encode(self._items[key]) if key in present else None for key in changed}
+
+
+class State:
+    def __init__(self, store: Store, source: str) -> None:
+        """Open what `store` holds. It must be of this `source`, and of a format that this release reads."""
+        self._store = store
+        self._stored = store.load()
+        self._shelves: list[Shelf[Any]] = []
+        self._direct: dict[str, bytes | None] = {}
+        self._notices: list[Notice] = []
+        self.failure: BaseException | None = None
+        about: Shelf[int | str] = self.shelf("about", int | str)
+        if (found := about.setdefault("format", FORMAT)) != FORMAT:
+            raise UserError(f"the stored state has format {found}, and this release reads {FORMAT}: upgrade ssad")
+        if (owner := about.setdefault("source", source)) != source:
+            raise UserError(f"the stored state belongs to {owner}, not {source}: choose another --name or --state")
+
+    def shelf(self, name: str, kind: Any) -> Shelf[Any]:
+        shelf: Shelf[Any] = Shelf(f"{name}/", kind, self._stored)
+        self._stored = {key: value for key, value in self._stored.items() if not key.startswith(f"{name}/")}
+        self._shelves.append(shelf)
+        return shelf
+
+    def put(self, key: str, value: msgspec.Struct) -> None:
+        """Write a key that others read, with the next save."""
+        self._direct[key] = msgspec.msgpack.encode(value)
+
+    def announce(self, notice: Notice) -> None:
+        self._notices.append(notice)
+
+    @property
+    def has_notices(self) -> bool:
+        return bool(self._notices)
+
+    def save(self) -> None:
+        """Write all changes at once. After a failure memory is ahead of the store, so nothing more is saved."""
+        if self.failure:
+            raise TryLater(f"the learner could not save its state: {self.failure}")
+        changes, notices, self._direct, self._notices = self._direct, self._notices, {}, []
+        for shelf in self._shelves:
+            changes |= shelf.take_changes()
+        if changes or notices:
+            try:
+                self._store.write(changes, notices)
+            except BaseException as failure:
+                self.failure = failure
+                raise

@@ -1,0 +1,61 @@
+"""The learner's side of the window: the samples of all scorers, merged, and the candidates for labelling."""
+
+from collections.abc import Sequence
+from zlib import crc32
+
+import numpy as np
+
+from ssad_stream.learning.state import Shelf, State
+from ssad_stream.records import Candidate, Event, Sample
+from ssad_stream.scoring.window import survivors
+
+MOST_CANDIDATES = 1000
+
+
+class Window:
+    def __init__(self, state: State, size: int) -> None:
+        self._samples: Shelf[Sample] = state.shelf("window", Sample)
+        self._size = size
+        self._candidates: dict[str, Candidate] = {}
+
+    def __len__(self) -> int:
+        return len(self._samples)
+
+    @property
+    def newest_bucket(self) -> int:
+        return max([0, *(sample.bucket for sample in self._samples.all())])
+
+    def merge(self, samples: Sequence[Sample]) -> int:
+        """Add samples, and return how many new ones the window kept."""
+        arrived = {_place(sample): sample for sample in samples}
+        new = [key for key in arrived if key not in self._samples]
+        self._samples.update(arrived)
+        if arrived:
+            keys, held = list(self._samples), self._samples.all()
+            buckets = np.array([sample.bucket for sample in held])
+            dropped = np.ones(len(held), bool)
+            dropped[survivors(buckets, np.array([sample.priority for sample in held]), self._size)] = False
+            for row in np.flatnonzero(dropped).tolist():
+                del self._samples[keys[row]]
+        return sum(key in self._samples for key in new)
+
+    def propose(self, candidates: Sequence[Candidate]) -> None:
+        """Keep the newest candidates, and the strangest of the older ones."""
+        self._candidates |= {candidate.event.id: candidate for candidate in candidates}
+        if len(self._candidates) > MOST_CANDIDATES:
+            older = list(self._candidates.values())[: -MOST_CANDIDATES // 2]
+            for candidate in sorted(older, key=lambda one: one.score)[: -MOST_CANDIDATES // 4]:
+                del self._candidates[candidate.event.id]
+
+    def events(self) -> list[Event]:
+        """Oldest first."""
+        order = sorted(self._samples.all(), key=lambda one: (one.bucket, one.event.time or 0, one.event.offset))
+        return [sample.event for sample in order]
+
+    def candidates(self) -> list[Event]:
+        return [candidate.event for candidate in self._candidates.values()]
+
+
+def _place(sample: Sample) -> str:
+    """The same for an event that is read again, whatever its id. The priority stands for its position."""
+    return f"{sample.priority:x}.{crc32(sample.event.payload):x}"

@@ -1,0 +1,111 @@
+"""The service on a file, a pipe or generated traffic."""
+
+import logging
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from threading import Event
+from typing import TypeVar
+
+from ssad_stream.errors import UserError
+from ssad_stream.learning import BackgroundRetrainer, InlineRetrainer, Learner
+from ssad_stream.local.archive import RecentAlerts
+from ssad_stream.local.engine import Engine
+from ssad_stream.local.outputs import DeadLetters
+from ssad_stream.records import Batch, Store
+from ssad_stream.scoring import Output
+from ssad_stream.settings.learning import LearningSettings
+from ssad_stream.store.nothing import NoStore
+from ssad_stream.store.sqlite import SqliteStore
+from ssad_stream.transport.files import FileSource
+from ssad_stream.web import Service
+
+log = logging.getLogger(__name__)
+
+# Any file may follow any other in one state folder: today's export, then tomorrow's.
+SOURCE = "files"
+SETTINGS_KEY = "settings"
+
+S = TypeVar("S", bound=LearningSettings)
+
+
+def run(
+    batches: Iterable[Batch],
+    settings: LearningSettings,
+    state: Path | None,
+    emit: Callable[[Output], None],
+    service: Service | None,
+    stop: Event,
+    check: Callable[[Engine], None] = lambda engine: None,
+) -> Engine:
+    """Score `batches` until they end or `stop` is set. With a `service`, people may label meanwhile."""
+    archive, dead_letters = RecentAlerts(), DeadLetters(state)
+
+    def deliver(output: Output) -> None:
+        emit(output)
+        dead_letters.add(output.dead_letters)
+        if service:
+            archive.alerts.extend(output.alerts)
+
+    with ExitStack() as stack:
+        store = stack.enter_context(closing(SqliteStore(state))) if state else NoStore()
+        retrainer = stack.enter_context(
+            closing(BackgroundRetrainer(settings) if service else InlineRetrainer(settings))
+        )
+        learner = stack.enter_context(closing(Learner(settings, store, retrainer, SOURCE, archive)))
+        given = settings.model_fields_set & LearningSettings.model_fields.keys()
+        store.write({SETTINGS_KEY: settings.model_dump_json(include=given).encode()})
+        engine = Engine(learner, deliver)
+        if service:
+            service.learner, service.scorers = learner, {0: engine.scorer.stats}
+        for batch in batches:
+            engine.feed(batch)
+            check(engine)
+            if service:
+                engine.tick()
+            if stop.is_set():
+                break
+        engine.finish()
+        if state and engine.seen and not stop.is_set():
+            # Leave a model that has seen it all, and questions for `ssad review`.
+            engine.refit()
+            learner.rank()
+    if engine.seen:
+        stats = engine.scorer.stats
+        log.info("%d events, %d flagged%s", stats.events, stats.alerts, dead_letters.summary())
+    return engine
+
+
+def as_last_run(settings: S, store: Store) -> S:
+    """Fill in what `settings` leave open from the last run on this state, so that a review fits as that run did."""
+    stored = LearningSettings.model_validate_json(store.load().get(SETTINGS_KEY, b"{}"))
+    return settings.model_copy(
+        update={name: getattr(stored, name) for name in stored.model_fields_set - settings.model_fields_set}
+    )
+
+
+def check_fit_for(source: FileSource, engine: Engine) -> None:
+    """A file is read at full speed, so its only time is what its events say."""
+    rate, detector = engine.learner.settings.alert_rate, engine.learner.history.detector
+    if rate and rate.seconds and detector and not detector.schema.clock and not source.live:
+        raise UserError("an --alert-rate per time needs a time field, and these events have none: give a share instead")
+
+
+@contextmanager
+def spare_state() -> Iterator[Path]:
+    """A new folder for a run that takes labels but names no --state. It stays only if it holds some."""
+    home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "ssad"
+    home.mkdir(parents=True, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(dir=home, prefix="run-"))
+    try:
+        yield folder
+    finally:
+        with closing(SqliteStore(folder)) as store:
+            labelled = any(key.startswith("label/") for key in store.load())
+        if labelled or (folder / "dead-letters.jsonl").exists():
+            log.info("to carry on with this run's labels and model, pass --state %s", folder)
+        else:
+            shutil.rmtree(folder)

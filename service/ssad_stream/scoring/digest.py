@@ -1,0 +1,84 @@
+"""What a scorer gathers for the learner between two digests."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from ssad_stream.features import Redactor
+from ssad_stream.records import Alert, AlertGroup, Candidate, DeadLetter, Digest, Event, Finding, Sample
+from ssad_stream.scoring.shortlist import Shortlist
+
+EXAMPLES = 3  # of each group of alerts
+DEAD_LETTERS = 10
+# A digest is one Kafka record, and those are limited to 1 MB.
+MOST_BYTES = 500_000
+OVERHEAD_BYTES = 100
+
+Kept = TypeVar("Kept", Sample, Candidate)
+
+
+class Notes:
+    def __init__(self) -> None:
+        self.shortlist = Shortlist()
+        self._groups: dict[tuple[str, str], AlertGroup] = {}
+        self._dead_letters: list[DeadLetter] = []
+        self._events = 0
+        self._span: tuple[float, float] | None = None
+
+    def count(self, times: NDArray[np.float64]) -> None:
+        self._events += len(times)
+        self._span = self._span[0] if self._span else _moment(times[:5]), _moment(times[-5:])
+
+    def group(self, alerts: Sequence[Alert]) -> None:
+        for alert in alerts:
+            key = (alert.reasons[0].field, alert.reasons[0].kind) if alert.reasons else ("", "combination")
+            group = self._groups.get(key) or self._groups.setdefault(key, AlertGroup(*key, 0, []))
+            group.count += 1
+            if group.count <= EXAMPLES:
+                event = Event(alert.id, bytes(alert.event), alert.offset, alert.partition, alert.time)
+                group.examples.append(Finding(event, alert.score, alert.model, alert.reasons))
+
+    def refuse(self, letters: Sequence[DeadLetter]) -> None:
+        room = DEAD_LETTERS - len(self._dead_letters)
+        self._dead_letters += [replace(letter, value=b"") for letter in letters[:room]]
+
+    def digests(self, samples: list[Sample], redactor: Redactor) -> list[Digest]:
+        """Everything noted, in as few records as will hold it. Events lose their secrets here, on the way out."""
+        digests = [Digest(dead_letters=self._dead_letters, events=self._events, span=self._span)]
+        size = 0
+
+        def with_room(*events: Event) -> Digest:
+            nonlocal size
+            need = sum(len(event.payload) + len(event.id) + OVERHEAD_BYTES for event in events)
+            size += need
+            if size > MOST_BYTES:
+                digests.append(Digest())
+                size = need
+            return digests[-1]
+
+        for candidate in _redacted(self.shortlist.candidates(), redactor):
+            with_room(candidate.event).candidates.append(candidate)
+        for group in self._groups.values():
+            with_room(*(example.event for example in group.examples)).groups.append(group)
+        for sample in _redacted(samples, redactor):
+            with_room(sample.event).samples.append(sample)
+        return [digest for digest in digests if digest != Digest()]
+
+
+def _redacted(items: list[Kept], redactor: Redactor) -> Iterator[Kept]:
+    for item in items:
+        payload = redactor.event(item.event.payload)
+        if payload is item.event.payload:
+            yield item
+        elif payload is not None:
+            yield replace(item, event=replace(item.event, payload=payload))
+
+
+def _moment(times: NDArray[np.float64]) -> float:
+    """The median, which one wrong clock cannot move. The present, for events with no time."""
+    known = sorted(moment for moment in times.tolist() if moment == moment)
+    return float(known[len(known) // 2]) if known else time.time()

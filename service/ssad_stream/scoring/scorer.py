@@ -1,0 +1,188 @@
+"""One batch, from payloads to results. The transport around it reads, writes and commits."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import repeat
+from typing import TypeVar
+
+import numpy as np
+from msgspec import Raw
+from numpy.typing import NDArray
+
+from ssad_stream.detector import Detector
+from ssad_stream.errors import DamagedModel
+from ssad_stream.features import Redactor
+from ssad_stream.records import Alert, Batch, DeadLetter, Digest, Event, Published, Refusal, Result
+from ssad_stream.scoring.digest import Notes
+from ssad_stream.scoring.sampler import Sampler
+from ssad_stream.scoring.stats import ScorerStats
+from ssad_stream.scoring.window import WARM_UP_BUCKET, Integers, priorities
+from ssad_stream.settings.learning import LearningSettings
+
+log = logging.getLogger(__name__)
+
+DEAD_LETTER_BYTES = 500_000  # a third more in base64, and still within Kafka's 1 MB
+READABILITY_SPAN = 100  # records over which "most are unreadable" is judged
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    """What a batch gave. Each record is in `results` or in `dead_letters`, or was a tombstone."""
+
+    results: list[Result]
+    keys: Sequence[bytes | None]  # of the results
+    alerts: list[Alert]
+    alert_keys: Sequence[bytes | None]
+    dead_letters: list[DeadLetter]
+    dead_letter_keys: Sequence[bytes | None]
+
+
+@dataclass(frozen=True, slots=True)
+class _Rows:
+    """The columns that say which event each row of a batch is."""
+
+    ids: list[str]
+    payloads: list[bytes]
+    offsets: list[int]
+    partitions: Sequence[int | None]
+    times: NDArray[np.float64]
+
+    @classmethod
+    def of(
+        cls, batch: Batch, rows: NDArray[np.intp], times: NDArray[np.float64], ids: Sequence[str | None] | None = None
+    ) -> "_Rows":
+        offsets, source = _pick(batch.offsets, rows), batch.source
+        partitions: Sequence[int | None]
+        if batch.partitions is None:
+            partitions, positions = [None] * len(rows), [f"{source}:{offset}" for offset in offsets]
+        else:
+            partitions = _pick(batch.partitions, rows)
+            positions = [f"{source}:{one}:{offset}" for one, offset in zip(partitions, offsets, strict=True)]
+        named = positions if ids is None else [own or position for own, position in zip(ids, positions, strict=True)]
+        return cls(named, _pick(batch.values, rows), offsets, partitions, times)  # type: ignore[arg-type]
+
+    def priorities(self, seed: int) -> Integers:
+        partitions = np.array(0 if self.partitions[0] is None else self.partitions, np.int64)
+        return priorities(seed, partitions, np.array(self.offsets, np.int64))
+
+    def events_at(self, rows: NDArray[np.intp]) -> list[Event]:
+        times = [moment if moment == moment else None for moment in self.times[rows].tolist()]
+        columns = _pick(self.ids, rows), _pick(self.payloads, rows), _pick(self.offsets, rows)
+        return list(map(Event, *columns, [self.partitions[row] for row in rows.tolist()], times))
+
+
+class Scorer:
+    def __init__(self, settings: LearningSettings, bucket: int = 0) -> None:
+        """`bucket` is where the window has got to, for events that have no time of their own."""
+        self.stats = ScorerStats()
+        self._settings = settings
+        self._detector: Detector | None = None
+        self._redactor = Redactor(settings)
+        self._sampler = Sampler(settings.window, settings.window_size, bucket)
+        self._notes = Notes()
+        self._read = self._unreadable = 0
+
+    @property
+    def ready(self) -> bool:
+        return self._detector is not None
+
+    def swap(self, model: Published) -> None:
+        """Load first and replace second, so that a damaged model leaves the last good one serving."""
+        try:
+            self._detector = Detector.from_bytes(model.data)
+        except DamagedModel as damage:
+            self.stats.models_refused += 1
+            serving = f"model {self.stats.model} goes on serving" if self.ready else "there is no other yet"
+            log.error("refused model %d: %s; %s", model.version, damage, serving)
+        else:
+            self.stats.model = model.version
+
+    def warm_up(self, batch: Batch) -> None:
+        """Sample a batch for the first model. It has to be given to `score` once there is one."""
+        rows = np.flatnonzero([payload is not None for payload in _payloads(batch)])
+        if len(rows):
+            times = np.full(len(rows), np.nan) if batch.times is None else np.asarray(batch.times, float)[rows]
+            read = _Rows.of(batch, rows, times)
+            buckets = np.full(len(rows), WARM_UP_BUCKET)
+            self._sampler.offer(buckets, read.priorities(self._settings.seed), read.events_at)
+
+    def score(self, batch: Batch) -> Output:
+        detector = self._detector
+        assert detector, "events wait until there is a model"
+        scored = detector.score(_payloads(batch), batch.times)
+        table, version = scored.table, self.stats.model
+        read = _Rows.of(batch, table.rows, scored.times, table.ids)
+        scores, flags = scored.scores.tolist(), scored.flagged.tolist()
+        results = list(map(Result, read.ids, read.offsets, scores, flags, repeat(version), read.partitions))
+
+        alerts = []
+        flagged = np.flatnonzero(scored.flagged)
+        if len(flagged):
+            explained = zip(flagged.tolist(), read.events_at(flagged), detector.reasons(scored, flagged), strict=True)
+            for row, event, reasons in explained:
+                result = results[row]
+                result.reasons = reasons
+                body = Raw(self._redactor.event(event.payload) or b"null")
+                alerts.append(
+                    Alert(
+                        event.id, result.offset, result.score, True, version, reasons, body, event.partition, event.time
+                    )
+                )
+
+        refused = dict(sorted((table.refused | batch.refused).items()))
+        letters = [self._dead_letter(batch, row, refusal) for row, refusal in refused.items()]
+
+        if results:
+            buckets = self._sampler.buckets(scored.times)
+            self._sampler.offer(buckets, read.priorities(self._settings.seed), read.events_at)
+            self._notes.shortlist.offer(scored.scores, detector.threshold, read.events_at)
+            self._notes.count(scored.times)
+            self.stats.scores.observe(scored.scores)
+        self._notes.group(alerts)
+        self._notes.refuse(letters)
+        self._count(len(batch), len(results), len(alerts), letters)
+
+        keys = batch.keys or [None] * len(batch)
+        alert_keys = _pick(keys, table.rows[flagged])
+        return Output(results, _pick(keys, table.rows), alerts, alert_keys, letters, [keys[row] for row in refused])
+
+    def digests(self) -> list[Digest]:
+        """Hand over all that the learner has not been told yet."""
+        notes, self._notes = self._notes, Notes()
+        return notes.digests(self._sampler.drain(), self._redactor)
+
+    def _dead_letter(self, batch: Batch, row: int, refusal: Refusal) -> DeadLetter:
+        original = batch.values[row] or b""
+        value = self._redactor.raw(original[:DEAD_LETTER_BYTES])[:DEAD_LETTER_BYTES]
+        partition = batch.partitions[row] if batch.partitions else None
+        truncated = len(original) > DEAD_LETTER_BYTES
+        return DeadLetter(batch.source, batch.offsets[row], *refusal, value, truncated, partition)
+
+    def _count(self, records: int, results: int, alerts: int, letters: list[DeadLetter]) -> None:
+        stats = self.stats
+        stats.events += results
+        stats.alerts += alerts
+        stats.tombstones += records - results - len(letters)
+        for letter in letters:
+            stats.dead_letters[letter.cause] = stats.dead_letters.get(letter.cause, 0) + 1
+        self._read += results + len(letters)
+        self._unreadable += len(letters)
+        if self._read >= READABILITY_SPAN:
+            mostly = 2 * self._unreadable > self._read
+            if mostly and not stats.mostly_unreadable:
+                log.error("most of the input is unreadable: %d of the last %d records", self._unreadable, self._read)
+            stats.mostly_unreadable, self._read, self._unreadable = mostly, 0, 0
+
+
+def _payloads(batch: Batch) -> list[bytes | None]:
+    if not batch.refused:
+        return batch.values
+    return [None if row in batch.refused else value for row, value in enumerate(batch.values)]
+
+
+def _pick(column: list[T], rows: NDArray[np.intp]) -> list[T]:
+    """`rows` rise, so as many rows as the column has are the column."""
+    return column if len(rows) == len(column) else [column[row] for row in rows.tolist()]

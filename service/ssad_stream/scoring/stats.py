@@ -1,0 +1,40 @@
+"""A scorer's running totals. They are updated once a batch, and are plain data, so they cross processes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct, field
+from numpy.typing import ArrayLike
+
+SCORE_BOUNDS = tuple(step / 4 for step in range(-8, 25))
+LATENCY_BOUNDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0, 60.0, 600.0, 3600.0)
+
+
+class Histogram(Struct):
+    bounds: tuple[float, ...]
+    counts: list[int]  # up to each bound and above the one before it; the last is above all
+    total: float = 0.0
+
+    @classmethod
+    def over(cls, bounds: Sequence[float]) -> "Histogram":
+        return cls(tuple(bounds), [0] * (len(bounds) + 1))
+
+    def observe(self, values: ArrayLike) -> None:
+        added = np.bincount(np.searchsorted(self.bounds, values), minlength=len(self.counts))
+        self.counts = (added + self.counts).tolist()
+        self.total += float(np.sum(values))
+
+
+class ScorerStats(Struct):
+    model: int = 0  # the version in use; 0 before the first
+    models_refused: int = 0
+    events: int = 0  # scored
+    alerts: int = 0
+    tombstones: int = 0
+    dead_letters: dict[str, int] = {}  # by cause
+    mostly_unreadable: bool = False
+    scores: Histogram = field(default_factory=lambda: Histogram.over(SCORE_BOUNDS))
+    # Filled in by the transport, where it knows them.
+    latency: Histogram = field(default_factory=lambda: Histogram.over(LATENCY_BOUNDS))  # from record time to result
+    lag: int = 0
+    offsets_expired: int = 0

@@ -1,0 +1,36 @@
+"""Which events the sliding window holds. Scorers and the learner apply the same rule.
+
+The window is the newest buckets of event time that have any events, so a pause does not empty it.
+Each bucket keeps its lowest priorities. They are a hash of the position, so merging the samples of
+many scorers gives a uniform sample, and a redelivered event changes nothing.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Integers = NDArray[np.int64]
+
+BUCKETS = 336  # an hour each, in a window of two weeks
+# Events read before the first model have no known time yet. They count as older than all others.
+WARM_UP_BUCKET = -(2**62)
+# A bucket's share by its age. The peak follows drift; the floor remembers last week.
+SHARES = 1 / (1 + np.arange(BUCKETS) / 12) + 0.1
+
+
+def priorities(seed: int, partitions: Integers, offsets: Integers) -> Integers:
+    """SplitMix64 of each position, less its sign bit."""
+    state = (offsets ^ (partitions << 48)).view(np.uint64) + np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
+    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return ((state ^ (state >> np.uint64(31))) >> np.uint64(1)).astype(np.int64)
+
+
+def survivors(buckets: Integers, priority: Integers, size: int) -> NDArray[np.intp]:
+    """Indices, in rising order, of the at most `size` events that the window keeps."""
+    order = np.lexsort((priority, -buckets))
+    _, starts, age = np.unique(-buckets[order], return_index=True, return_inverse=True)
+    rank = np.arange(len(order)) - starts[age]
+    recent = age < BUCKETS
+    # Places are dealt as seats are to parties, so what a small bucket leaves goes to the others.
+    claims = (rank[recent] + 0.5) / SHARES[age[recent]]
+    return np.sort(order[recent][np.argsort(claims, kind="stable")[:size]])

@@ -1,0 +1,56 @@
+"""The settings of each command."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from ssad_stream.settings.base import Duration
+from ssad_stream.settings.fields import FieldSettings
+from ssad_stream.settings.files import FileSettings
+from ssad_stream.settings.kafka import ConnectionSettings, KafkaSettings, TopicName
+from ssad_stream.settings.learning import LearningSettings
+from ssad_stream.settings.logs import LogSettings
+from ssad_stream.settings.web import WebSettings
+
+
+class ReviewSettings(LogSettings, WebSettings, LearningSettings):
+    state: Path = Field(description="folder that an earlier `ssad run FILE --state` left")
+
+
+class RunSettings(LogSettings, KafkaSettings, FileSettings, WebSettings, LearningSettings):
+    topic: TopicName = Field("", description="Kafka topic of the events (default: read FILE)")
+    state: Path | None = Field(None, description="folder for labels and models, without Kafka")
+
+
+class DemoSettings(LogSettings, WebSettings, LearningSettings):
+    rate: float = Field(200, gt=0, description="events a second")
+    duration: Duration | None = Field(None, description="stop after this long (default: at Ctrl-C)")
+    answer: bool = Field(False, description="let a simulated reviewer answer one question a second")
+    state: Path | None = Field(None, description="folder for labels and models (default: keep nothing)")
+
+
+class ReplaySettings(LogSettings, FileSettings, LearningSettings):
+    out: Path = Field(description="folder for the results")
+    truth: str | None = Field(None, description="field with the right answer; it is never a feature")
+    budget: int = Field(100, ge=0, description="labels that a simulated reviewer gives, from --truth")
+    sitting: int | None = Field(None, ge=1, description="labels given at a time (default: a hundredth of them)")
+
+
+class InspectSettings(LogSettings, KafkaSettings, FileSettings, FieldSettings):
+    topic: TopicName = Field("", description="Kafka topic of the events (default: read FILE)")
+
+
+class SendSettings(LogSettings, ConnectionSettings, FileSettings):
+    topic: TopicName = Field(description="topic to write to")
+    rate: float | None = Field(None, gt=0, description="events a second (default: full speed)")
+
+
+class ResendSettings(LogSettings, KafkaSettings):
+    pass
+
+
+class TrafficSettings(LogSettings):
+    count: int | None = Field(None, ge=0, description="events to print at once (default: print in real time, for ever)")
+    rate: float = Field(200, gt=0, description="events a second")
+    seed: int = Field(0, ge=0, description="seed of the generator")
+    truth: str | None = Field(None, description="add the right answer, in a field of this name")

@@ -1,0 +1,1 @@
+"""Where the learner keeps its state."""
