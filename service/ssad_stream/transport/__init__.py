@@ -1,0 +1,1 @@
+"""What carries records in and out: files, pipes and Kafka."""

@@ -1,0 +1,54 @@
+"""Lines to rows of cells. A stray quote spoils its own line and no other."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ssad_stream.features.limits import MAX_RECORD_BYTES
+
+# How long a quote may stay open before it is taken for a stray one.
+_MAX_LINES_OF_ROW = 1000
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
+
+
+class Row(NamedTuple):
+    line: int  # from 1
+    cells: list[str] | None  # None if its quotes do not match
+    text: str
+
+
+def split_rows(blocks: Iterable[list[bytes]], delimiter: str, width: int | None = None) -> Iterator[list[Row]]:
+    """Yield the rows that each block of lines completes. Only a row of `width` cells may span several lines."""
+    waiting: list[str] = []
+    number = 1
+    for block in blocks:
+        # Bytes that are not UTF-8 are carried along, so that only their own row is refused.
+        waiting += [line.decode(errors="surrogateescape") + "\n" for line in block]
+        rows, used = _parse(waiting, number, delimiter, width, more=True)
+        waiting, number = waiting[used:], number + used
+        yield rows
+    yield _parse(waiting, number, delimiter, width, more=False)[0]
+
+
+def _parse(lines: list[str], number: int, delimiter: str, width: int | None, more: bool) -> tuple[list[Row], int]:
+    rows, used = [], 0
+    while used < len(lines):
+        start = used
+        rest = map(lines.__getitem__, range(start, len(lines)))
+        reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
+        try:
+            for cells in reader:
+                end = start + reader.line_num
+                if end - used > 1 and ((width and len(cells) < width) or end - used > _MAX_LINES_OF_ROW):
+                    break
+                rows.append(Row(number + used, cells, lines[used] if end - used == 1 else "".join(lines[used:end])))
+                used = end
+            else:
+                break
+        except csv.Error as error:
+            if more and "end of data" in str(error) and len(lines) - used <= _MAX_LINES_OF_ROW:
+                break
+        rows.append(Row(number + used, None, lines[used]))
+        used += 1
+    return rows, used
