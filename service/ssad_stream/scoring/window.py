@@ -22,7 +22,7 @@ def priorities(seed: int, partitions: Integers, offsets: Integers) -> Integers:
     state = (offsets ^ (partitions << 48)).view(np.uint64) + np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
     state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return ((state ^ (state >> np.uint64(31))) >> np.uint64(1)).astype(np.int64)
+    return np.asarray((state ^ (state >> np.uint64(31))) >> np.uint64(1), np.int64)
 
 
 def survivors(buckets: Integers, priority: Integers, size: int) -> NDArray[np.intp]:
