@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ssad_stream.records import Batch, DeadLetter, LabelRequest
+from ssad_stream.settings.commands import SendSettings
 from ssad_stream.settings.kafka import KafkaSettings
 from ssad_stream.transport.kafka import topics
 from ssad_stream.transport.kafka.archive import KafkaArchive
@@ -25,12 +26,12 @@ UNCONFIRMED_RECORDS = 20_000
 PACE_SECONDS = 0.005
 
 
-def send(settings: KafkaSettings, batches: Iterable[Batch], rate: float | None = None) -> int:
+def send(settings: SendSettings, batches: Iterable[Batch], rate: float | None = None) -> int:
     """Write each value to the topic, which is created if it is missing. Return how many the brokers confirmed."""
     client = choose_client(settings)
     with closing(client.admin()) as admin:
         if settings.topic not in admin.topics():
-            admin.create(settings.topic, settings.partitions or 1, settings.replication, {})
+            admin.create(settings.topic, None, None, {})
             topics.await_topics(admin, {settings.topic}, settings.kafka_timeout)
             log.info("created the topic %s", settings.topic)
     sent = confirmed = 0
@@ -42,6 +43,7 @@ def send(settings: KafkaSettings, batches: Iterable[Batch], rate: float | None =
                 outbox.checkpoint()
                 confirmed = sent
         outbox.checkpoint()
+    log.info("sent %d events to %s", sent, settings.topic)
     return sent
 
 
@@ -115,7 +117,7 @@ def locate(settings: KafkaSettings, id_field: str | None, requests: Sequence[Lab
 @dataclass
 class Resent:
     sent: int = 0
-    skipped: int = 0  # cut short in their letter and gone from the source, or no letters of this source
+    skipped: int = 0
 
 
 def redrive(settings: KafkaSettings) -> Resent:
@@ -140,6 +142,9 @@ def redrive(settings: KafkaSettings) -> Resent:
                 outbox.checkpoint(letters, {partition: batch.offsets[-1] + 1})
                 resent.sent += len(records)
                 resent.skipped += len(batch) - len(records)
+    log.info("sent %d dead letters to %s again", resent.sent, settings.topic)
+    if resent.skipped:
+        log.warning("skipped %d that repeat another, or whose whole record is no longer to be had", resent.skipped)
     return resent
 
 

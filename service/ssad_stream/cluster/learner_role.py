@@ -1,0 +1,119 @@
+"""A learner on Kafka. Of all that run, the one that their group gives the inbox is active; the others stand by."""
+
+import logging
+import time
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+from threading import Event
+
+import msgspec
+
+from ssad_stream.cluster.role import Pulse
+from ssad_stream.errors import TryLater
+from ssad_stream.learning import BackgroundRetrainer, Learner
+from ssad_stream.records import Batch, Digest, LabelRequest
+from ssad_stream.settings.kafka import ClusterSettings
+from ssad_stream.store.kafka import KafkaStore
+from ssad_stream.transport.kafka.archive import KafkaArchive
+from ssad_stream.transport.kafka.client import Client, Consumer, Membership, Reading
+from ssad_stream.transport.kafka.feed import Feed, Hold
+from ssad_stream.transport.kafka.libraries import choose_client
+from ssad_stream.web import Service
+
+log = logging.getLogger(__name__)
+
+TICK_SECONDS = 0.1
+ANNOUNCE_SECONDS = 5
+LABELS_AT_ONCE = 500
+DIGESTS_AT_ONCE = 100
+
+
+def learn(settings: ClusterSettings, service: Service, pulse: Pulse, stop: Event) -> None:
+    """Stand by, and lead when chosen, until `stop` or until Kafka fails."""
+    client = choose_client(settings)
+    # The inbox goes to the first member by name. That is the oldest, so a newcomer does not unseat the leader.
+    member = f"ssad-learner-{time.time_ns():020}"
+    reading = Reading(settings.topic_for("labels"), settings.group_for("learner"), member, settings.session_timeout)
+    with closing(client.consumer(reading)) as inbox:
+        inbox.join(on_revoke=lambda: None)
+        asked_at = 0.0
+        while not stop.is_set():
+            inbox.read(TICK_SECONDS, 1)
+            if inbox.membership and inbox.membership.partitions:
+                pulse.beat("restoring the learner's state")
+                _lead(client, settings, service, inbox, pulse, stop)
+            elif inbox.membership:
+                if time.monotonic() - asked_at > 1:
+                    announced = inbox.committed([0]).get(0)
+                    service.learner_address, asked_at = (
+                        (announced.note or None) if announced else None,
+                        time.monotonic(),
+                    )
+                pulse.beat(None)
+
+
+def _lead(
+    client: Client, settings: ClusterSettings, service: Service, inbox: Consumer, pulse: Pulse, stop: Event
+) -> None:
+    with ExitStack() as stack:
+        retrainer = stack.enter_context(closing(BackgroundRetrainer(settings)))
+        # The store fences the last leader before anything is read, so what is restored is final.
+        store = stack.enter_context(closing(KafkaStore(client, settings)))
+        learner = Learner(settings, store, retrainer, settings.topic, KafkaArchive(client, settings, settings.id))
+        stack.callback(_resign, service, learner)
+        reading = Reading(settings.topic_for("samples"), settings.group_for("learner"))
+        labels, samples = Feed(inbox), Feed(stack.enter_context(closing(client.consumer(reading))))
+        samples.start({0: learner.cursors.get("samples", 0)})
+        service.learner, service.learner_address = learner, None
+        log.info("this learner is active, with %d labels", len(learner.labels))
+
+        membership: Membership | None = None
+        announced_at = 0.0
+        while not stop.is_set():
+            if inbox.membership is not membership:
+                membership = inbox.membership
+                if membership and not membership.partitions:
+                    log.info("another learner has taken over")
+                    return
+                labels.start({0: learner.cursors.get("labels", 0)} if membership else {})
+            if membership and time.monotonic() - announced_at > ANNOUNCE_SECONDS:
+                # The cursor that counts is in the state. This one shows the lag, and tells standbys where we are.
+                inbox.commit({0: learner.cursors.get("labels", 0)}, service.address or "")
+                announced_at = time.monotonic()
+            labels.pass_on(partial(_take_labels, learner), TICK_SECONDS, LABELS_AT_ONCE)
+            samples.pass_on(partial(_take_digests, learner), 0, DIGESTS_AT_ONCE)
+            learner.step()
+            pulse.beat(labels.problem or samples.problem)
+
+
+def _resign(service: Service, learner: Learner) -> None:
+    service.learner = None
+    with suppress(TryLater):  # what is unsaved is still in the topics, after the cursors
+        learner.close()
+
+
+def _take_labels(learner: Learner, batch: Batch) -> None:
+    requests = [_request(value, offset) for value, offset in zip(batch.values, batch.offsets, strict=True)]
+    try:
+        learner.label(requests, "kafka", {"labels": batch.offsets[-1] + 1})
+    except TryLater as trouble:
+        if learner.state.failure:
+            raise
+        raise Hold(trouble) from None  # the archive is away
+
+
+def _request(value: bytes | None, offset: int) -> LabelRequest | str:
+    try:
+        return msgspec.json.decode(value or b"", type=LabelRequest)
+    except (ValueError, RecursionError) as error:
+        return f"the record at offset {offset} is no label: {str(error)[:200]}"
+
+
+def _take_digests(learner: Learner, batch: Batch) -> None:
+    for value, offset in zip(batch.values, batch.offsets, strict=True):
+        try:
+            digest = msgspec.msgpack.decode(value or b"", type=Digest)
+        except (ValueError, RecursionError):
+            log.warning("skipped offset %d of %s, which no scorer of this release wrote", offset, batch.source)
+            digest = Digest()
+        learner.receive(digest, {"samples": offset + 1})

@@ -1,0 +1,36 @@
+"""What passes between the supervisor and a scorer's process, as one JSON object a line."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from ssad_stream.scoring import ScorerStats
+
+
+class Orders(Struct):
+    """The only line to a worker. The end of its input, or the death of its parent, tells it to stop."""
+
+    name: str
+    settings: dict[str, Any]
+    log_level: int
+
+
+class Report(Struct, tag=True):
+    stats: ScorerStats
+    problem: str | None
+    stuck: bool
+
+
+class Logged(Struct, tag=True):
+    logger: str
+    level: int
+    message: str
+
+
+class Refused(Struct, tag=True):
+    """A `UserError`: starting the worker again cannot help."""
+
+    message: str
+
+
+FromWorker = Report | Logged | Refused

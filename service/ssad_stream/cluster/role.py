@@ -1,0 +1,45 @@
+"""What the two roles share: after trouble they drop their connections and start again from what Kafka holds."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from threading import Event
+
+from ssad_stream.errors import TryLater
+
+log = logging.getLogger(__name__)
+
+RETRY_SECONDS = 1
+DRAIN_SECONDS = 7  # from the signal to the exit, even if the brokers are away
+SLOW_SECONDS = 10
+STUCK_SECONDS = 300  # longer than all of a role's time-outs in a row
+
+
+@dataclass
+class Pulse:
+    """How a role's loop is doing, for another thread to read."""
+
+    waiting: str | None = "starting"  # what keeps it from its work
+    at: float = field(default_factory=time.monotonic)
+
+    def beat(self, waiting: str | None) -> None:
+        self.waiting, self.at = waiting, time.monotonic()
+
+    def problem(self) -> str | None:
+        silence = time.monotonic() - self.at
+        return self.waiting or (f"no answer from Kafka for {silence:.0f} s" if silence > SLOW_SECONDS else None)
+
+    def stuck(self) -> bool:
+        return time.monotonic() - self.at > STUCK_SECONDS
+
+
+def keep_running(role: str, session: Callable[[], None], pulse: Pulse, stop: Event) -> None:
+    while not stop.is_set():
+        try:
+            session()
+        except TryLater as trouble:
+            if str(trouble) != pulse.waiting:
+                log.warning("%s; the %s goes on from its last commit when it can", trouble, role)
+            pulse.beat(str(trouble))
+            time.sleep(RETRY_SECONDS)

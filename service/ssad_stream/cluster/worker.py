@@ -1,0 +1,117 @@
+"""The supervisor's side of one scorer process: start it, listen to it, and replace it when it dies or hangs."""
+
+import logging
+import os
+import subprocess
+import sys
+import threading
+import time
+import uuid
+from collections import deque
+from contextlib import suppress
+from typing import IO
+
+import msgspec
+from pydantic import SecretStr
+
+from ssad_stream.cluster.messages import FromWorker, Logged, Orders, Refused, Report
+from ssad_stream.errors import UserError
+from ssad_stream.scoring import ScorerStats
+from ssad_stream.settings.kafka import ClusterSettings
+
+log = logging.getLogger(__name__)
+
+TEND_SECONDS = 0.2
+RESTART_SECONDS = 1
+# This many deaths in this time are a fault of the whole copy.
+DEATHS, DEATHS_SECONDS = 5, 60
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+
+
+def _revealed(value: object) -> str:
+    return value.get_secret_value() if isinstance(value, SecretStr) else str(value)
+
+
+class Worker:
+    process: subprocess.Popen[bytes]
+    report: Report  # its latest
+
+    def __init__(self, settings: ClusterSettings, number: int) -> None:
+        self._number = number
+        # The name outlives each process, so that the next one aborts the transaction that the last left open.
+        values = settings.model_dump(include=set(ClusterSettings.model_fields))
+        orders = Orders(uuid.uuid4().hex[:12], values, log.getEffectiveLevel())
+        self._orders = msgspec.json.encode(orders, enc_hook=_revealed) + b"\n"
+        self._longest_silence = max(3 * settings.session_timeout, 15)
+        self._deaths: deque[float] = deque(maxlen=DEATHS)
+        self._restart_at: float | None = None
+        self._refusal: str | None = None
+        self._start()
+
+    @property
+    def fault(self) -> str | None:
+        dying = len(self._deaths) == DEATHS and time.monotonic() - self._deaths[0] < DEATHS_SECONDS
+        return f"it has died {DEATHS} times in {DEATHS_SECONDS} s" if dying else None
+
+    def tend(self) -> None:
+        """Call this every `TEND_SECONDS`."""
+        if self._refusal:
+            raise UserError(self._refusal)
+        # Counted in calls, not by the clock, so that a pause of this process is not blamed on the worker.
+        self._silence += TEND_SECONDS
+        if self._restart_at:
+            if time.monotonic() >= self._restart_at:
+                self._start()
+        elif not self._listener.is_alive():
+            self._replace(f"ended with status {self.process.wait()}")
+        elif self.report.stuck or self._silence > self._longest_silence:
+            self._replace("hangs")
+
+    def ask_to_stop(self) -> None:
+        with suppress(BrokenPipeError):
+            self._input.close()
+
+    def end(self, patience: float) -> None:
+        self._listener.join(max(patience, 0))
+        self.process.kill()
+        self.process.wait()
+        self._listener.join()
+
+    def _replace(self, why: str) -> None:
+        self.ask_to_stop()
+        self.end(0)
+        if not self._refusal:
+            log.error("scorer %d %s; starting another", self._number, why)
+        self.report = Report(self.report.stats, f"restarting: the last one {why}", stuck=False)
+        self._deaths.append(time.monotonic())
+        self._restart_at = time.monotonic() + RESTART_SECONDS
+
+    def _start(self) -> None:
+        command = [sys.executable, "-P", "-m", "ssad_stream.cluster.worker_process"]
+        # Its own process group keeps Ctrl-C for the parent, which knows how to stop it.
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | ONE_THREAD, process_group=0
+        )
+        assert self.process.stdin
+        self._input = self.process.stdin
+        self.report = Report(ScorerStats(), "starting", stuck=False)
+        self._silence, self._restart_at = 0.0, None
+        self._listener = threading.Thread(target=self._listen, args=[self.process.stdout], daemon=True)
+        self._listener.start()
+        with suppress(BrokenPipeError):
+            self._input.write(self._orders)
+            self._input.flush()
+
+    def _listen(self, output: IO[bytes]) -> None:
+        decode = msgspec.json.Decoder(FromWorker).decode
+        with output:
+            for line in output:
+                if not line.endswith(b"\n"):
+                    break  # it was killed while writing
+                match message := decode(line):
+                    case Report():
+                        self.report, self._silence = message, 0.0
+                    case Logged():
+                        logging.getLogger(message.logger).log(message.level, "%s", message.message)
+                    case Refused():
+                        self._refusal = message.message

@@ -1,0 +1,79 @@
+"""A scorer's process. Its orders come on standard input, and its reports and log go to standard output."""
+
+import gc
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from functools import partial
+
+import msgspec
+
+from ssad_stream.cluster.messages import FromWorker, Logged, Orders, Refused, Report
+from ssad_stream.cluster.role import DRAIN_SECONDS, Pulse, keep_running
+from ssad_stream.cluster.scorer_role import score
+from ssad_stream.errors import UserError
+from ssad_stream.scoring import Scorer
+from ssad_stream.settings.kafka import ClusterSettings
+
+REPORT_SECONDS = 0.5
+
+
+def tell(message: FromWorker) -> None:
+    with suppress(BrokenPipeError):  # the parent is gone, which `await_stop` sees too
+        sys.stdout.buffer.write(msgspec.json.encode(message) + b"\n")
+        sys.stdout.buffer.flush()
+
+
+class LogToParent(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(Logged(record.name, record.levelno, self.format(record)))
+
+
+def report(scorer: Scorer, pulse: Pulse) -> None:
+    while True:
+        tell(Report(scorer.stats, pulse.problem(), pulse.stuck()))
+        time.sleep(REPORT_SECONDS)
+
+
+def await_stop(stop: threading.Event) -> None:
+    sys.stdin.buffer.read()
+    stop.set()
+    time.sleep(DRAIN_SECONDS)
+    os._exit(0)
+
+
+def work(orders: Orders) -> None:
+    stop, pulse = threading.Event(), Pulse()
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, lambda *_: stop.set())
+    logging.basicConfig(level=orders.log_level, format="%(message)s", handlers=[LogToParent()])
+    settings = ClusterSettings.model_validate(orders.settings)
+    scorer = Scorer(settings)
+    threading.Thread(target=await_stop, args=[stop], daemon=True).start()
+    threading.Thread(target=report, args=[scorer, pulse], daemon=True).start()
+    # A batch makes thousands of short-lived objects, and almost no cycles.
+    gc.freeze()
+    gc.set_threshold(200_000)
+    keep_running("scorer", partial(score, settings, scorer, orders.name, pulse, stop), pulse, stop)
+    tell(Report(scorer.stats, "stopped", stuck=False))
+
+
+def main() -> int:
+    try:
+        if line := sys.stdin.buffer.readline():
+            work(msgspec.json.decode(line, type=Orders))
+    except UserError as error:
+        tell(Refused(str(error)))
+        return 2
+    except Exception:
+        logging.getLogger("ssad_stream.cluster").exception("a scorer failed")
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    os._exit(main())  # an orderly exit would wait for the thread that reads standard input

@@ -1,0 +1,1 @@
+"""Kafka. `client` is the thin interface that both libraries are put behind; all logic lives above it."""

@@ -1,0 +1,144 @@
+"""The batch interface over a Kafka client library.
+
+Every call gives up after the `kafka_timeout` setting. It raises `UserError` when a right or a setting is
+missing, and `TryLater` for any other failure. Consumers read only committed records, and check their CRCs.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from ssad_stream.errors import TryLater, UserError
+from ssad_stream.records import Batch
+from ssad_stream.settings.kafka import ConnectionSettings
+
+Positions = dict[int, int]  # by partition, the offset of the next record
+
+MAX_RECORD_BYTES = 1_048_576  # a broker's default limit
+FETCH_BYTES = 8 << 20
+
+
+class OutOfRange(TryLater):
+    """A position is no longer in its partition: the records expired, or the topic was replaced."""
+
+
+class Corrupt(TryLater):
+    """A batch of records fails its checksum. Its records are not known, so they cannot be set aside."""
+
+
+@dataclass(frozen=True, eq=False)
+class Membership:
+    """One generation of a group. `proof` lets the broker refuse a transaction from a generation that is over."""
+
+    topic: str
+    partitions: tuple[int, ...]
+    proof: Any
+
+
+class Committed(NamedTuple):
+    offset: int
+    note: str
+
+
+class Reading(NamedTuple):
+    """How a consumer reads. `group` holds its commits, whether or not it joins."""
+
+    topic: str
+    group: str
+    member: str = "ssad"  # where members outnumber partitions, the first in this order get them
+    session_timeout: float = 10
+    # A seek waits for the fetch before it, so a consumer that jumps about wants these low.
+    fetch_wait: float = 0.5
+    fetch_bytes: int = FETCH_BYTES
+
+
+class Transactions(NamedTuple):
+    id: str  # a new producer with this id fences the old one, and aborts what it left open
+    timeout: float
+
+
+class Consumer(Protocol):
+    topic: str
+    positions: Positions  # just past all that `read` has returned
+    membership: Membership | None  # None before `join` and during a rebalance
+
+    def join(self, on_revoke: Callable[[], None]) -> None:
+        """Join the group. `read` calls `on_revoke` before partitions move, and raises what that raises.
+
+        A new membership reads nothing until `seek`.
+        """
+
+    def seek(self, positions: Positions) -> None:
+        """Read these partitions from these offsets, and no others. Needed again after `read` fails."""
+
+    def read(self, timeout: float, limit: int) -> Batch:
+        """Return what has arrived, without waiting to fill the batch. It is empty if the membership changed."""
+
+    def offsets(self, partitions: Sequence[int]) -> dict[int, range]:
+        """Ask for the offsets that can be read now."""
+
+    def lag(self) -> int:
+        """Count the offsets left to read, as of the last fetch."""
+
+    def committed(self, partitions: Sequence[int]) -> dict[int, Committed]: ...
+
+    def commit(self, positions: Positions, note: str = "") -> None: ...
+
+    def close(self) -> None:
+        """Leave the group, without `on_revoke` and without a commit."""
+
+
+class Producer(Protocol):
+    """Idempotent, with the Java client's choice of partition for a key. Of no further use after a failure."""
+
+    def send(self, topic: str, values: Sequence[bytes | None], keys: Sequence[bytes | None]) -> None: ...
+
+    def flush(self) -> None:
+        """Return only if the brokers have acknowledged everything sent."""
+
+    def begin(self) -> None: ...
+
+    def add_offsets(self, positions: Positions, membership: Membership) -> None: ...
+
+    def commit(self) -> None: ...
+
+    def close(self) -> None:
+        """Drop whatever is not yet delivered."""
+
+
+class Admin(Protocol):
+    def topics(self) -> dict[str, int]:
+        """Count the partitions of each topic that this user may see."""
+
+    def create(self, topic: str, partitions: int | None, replication: int | None, config: Mapping[str, str]) -> None:
+        """Create a topic, unless somebody just did. None is the broker's default."""
+
+    def config(self, topic: str) -> dict[str, str] | None:
+        """Return a topic's settings, or None if this user may not see them."""
+
+    def close(self) -> None: ...
+
+
+class Client(NamedTuple):
+    """One library's three kinds of connection."""
+
+    name: str
+    consumer: Callable[[Reading], Consumer]
+    producer: Callable[[Transactions | None], Producer]
+    admin: Callable[[], Admin]
+
+
+def passed_through(settings: ConnectionSettings, side: str) -> dict[str, str]:
+    """Return the user's properties for a `consumer`, a `producer` or an `admin`."""
+    return {
+        name.removeprefix(f"{side}."): value.get_secret_value()
+        for name, value in settings.kafka_option.items()
+        if name.startswith(f"{side}.") or not name.startswith(("consumer.", "producer."))
+    }
+
+
+def failure(doing: str, cause: str, *, denied: bool = False, lasting: bool = False) -> Exception:
+    message = f"cannot {doing}: {cause}"
+    if denied:
+        return UserError(f"{message}; `ssad inspect --kafka` lists the ACLs that a run needs")
+    return UserError(message) if lasting else TryLater(message)

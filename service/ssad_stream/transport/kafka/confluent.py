@@ -1,0 +1,329 @@
+"""The batch interface on confluent-kafka."""
+
+import logging
+import time
+from array import array
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import confluent_kafka
+from confluent_kafka import KafkaError, KafkaException, Message, TopicPartition
+
+from ssad_stream.errors import UserError
+from ssad_stream.records import Batch
+from ssad_stream.settings.kafka import ConnectionSettings
+from ssad_stream.transport.kafka import security
+from ssad_stream.transport.kafka.client import (
+    MAX_RECORD_BYTES,
+    Committed,
+    Corrupt,
+    Membership,
+    OutOfRange,
+    Positions,
+    Reading,
+    Transactions,
+    failure,
+    passed_through,
+)
+
+# After the first record, wait this long for others, so that a steady trickle is not scored one by one.
+GATHER_SECONDS = 0.002
+_UNHEARD = logging.Logger("librdkafka", logging.CRITICAL + 1)  # its errors are raised as well
+CORRUPT = {KafkaError._BAD_MSG, KafkaError._BAD_COMPRESSION, KafkaError.INVALID_MSG}
+LASTING = {
+    KafkaError.INVALID_CONFIG,
+    KafkaError.INVALID_RECORD,
+    KafkaError.INVALID_REPLICATION_FACTOR,
+    KafkaError.INVALID_SESSION_TIMEOUT,
+    KafkaError.MSG_SIZE_TOO_LARGE,
+    KafkaError.POLICY_VIOLATION,
+}
+
+
+class _Connection:
+    def __init__(self, settings: ConnectionSettings, kind: Any, side: str, config: dict[str, Any]) -> None:
+        self._timeout = settings.kafka_timeout
+        self._brokers = settings.kafka
+        # Calls fail with a bare time-out. The reason, such as a refused password, comes by callback.
+        self._heard: list[KafkaError] = []
+        shared = {
+            "bootstrap.servers": settings.kafka,
+            "client.id": "ssad",
+            "allow.auto.create.topics": False,
+            "reconnect.backoff.max.ms": 1000,
+            "enable.metrics.push": False,
+            "log_level": 0,
+            "logger": _UNHEARD,
+            "error_cb": _keep_last(self._heard),
+        }
+        try:
+            self._client = kind(shared | _security(settings) | config | passed_through(settings, side))
+        except KafkaException as error:
+            raise UserError(f"confluent-kafka refuses its settings: {error.args[0].str()}") from None
+
+    @contextmanager
+    def _trying(self, doing: str) -> Iterator[None]:
+        try:
+            yield
+        except (KafkaException, SystemError) as exception:
+            error = _kafka_error(exception)
+            if error.code() == KafkaError._AUTO_OFFSET_RESET:
+                raise OutOfRange(f"cannot {doing}: {error.str()}") from None
+            if error.code() in CORRUPT:
+                raise Corrupt(f"cannot {doing}: a batch is corrupt: {error.str()}") from None
+            cause = error.str() + "".join(f" ({heard.str()})" for heard in self._heard)
+            denied = error.name().endswith("AUTHORIZATION_FAILED")
+            raise failure(doing, cause, denied=denied, lasting=error.code() in LASTING) from None
+
+
+def _kafka_error(exception: BaseException) -> KafkaError:
+    """A callback that runs after a fatal error, such as fencing, buries that error under a SystemError."""
+    while not isinstance(exception, KafkaException):
+        if not exception.__cause__:
+            raise exception
+        exception = exception.__cause__
+    error: KafkaError = exception.args[0]
+    return error
+
+
+def _keep_last(heard: list[KafkaError]) -> Callable[[KafkaError], None]:
+    def keep(error: KafkaError) -> None:
+        if error.code() != KafkaError._ALL_BROKERS_DOWN:
+            heard[:] = [error]
+
+    return keep
+
+
+def _security(settings: ConnectionSettings) -> dict[str, Any]:
+    config: dict[str, Any] = {"security.protocol": security.protocol(settings), "sasl.mechanism": settings.sasl}
+    if security.uses_tls(settings):
+        security.tls_context(settings)  # names a bad file more clearly than librdkafka
+        config["ssl.ca.location"] = settings.tls_ca or "probe"
+        config["ssl.certificate.location"] = settings.tls_cert
+        config["ssl.key.location"] = settings.tls_key
+        config["ssl.key.password"] = security.key_password(settings)
+    if settings.sasl == "OAUTHBEARER":
+        tokens = [security.bearer_token(settings)]  # the first is fetched here, where a failure can be told
+
+        def renew(_: object) -> tuple[str, float]:
+            token = tokens.pop() if tokens else security.bearer_token(settings)
+            return token.value, time.time() + token.lifetime
+
+        config["oauth_cb"] = renew
+    elif settings.sasl:
+        config |= {"sasl.username": settings.sasl_user, "sasl.password": security.password(settings)}
+    return {name: value for name, value in config.items() if value}
+
+
+def _at(topic: str, positions: Positions, note: str = "") -> list[TopicPartition]:
+    return [TopicPartition(topic, partition, offset, note) for partition, offset in positions.items()]
+
+
+def _checked(answers: list[TopicPartition]) -> list[TopicPartition]:
+    for answer in answers:
+        if answer.error:
+            raise KafkaException(answer.error)
+    return answers
+
+
+class Consumer(_Connection):
+    def __init__(self, settings: ConnectionSettings, reading: Reading) -> None:
+        config = {
+            "client.id": reading.member,
+            "group.id": reading.group,
+            "partition.assignment.strategy": "range",
+            "session.timeout.ms": int(reading.session_timeout * 1000),
+            "heartbeat.interval.ms": int(reading.session_timeout * 100),
+            "enable.auto.commit": False,
+            "enable.auto.offset.store": False,
+            "auto.offset.reset": "error",
+            "isolation.level": "read_committed",
+            "check.crcs": True,
+            "enable.partition.eof": True,  # tells the position past a transaction's marker
+            "fetch.wait.max.ms": int(reading.fetch_wait * 1000),
+            "fetch.max.bytes": max(reading.fetch_bytes, MAX_RECORD_BYTES),
+            "max.partition.fetch.bytes": min(reading.fetch_bytes, MAX_RECORD_BYTES),
+            "queued.max.messages.kbytes": reading.fetch_bytes >> 10,
+            "queued.min.messages": 20_000,
+            "fetch.queue.backoff.ms": 5,  # the default leaves a drained queue empty for a second
+        }
+        super().__init__(settings, confluent_kafka.Consumer, "consumer", config)
+        self.topic = reading.topic
+        self.positions: Positions = {}
+        self.membership: Membership | None = None
+        self._on_revoke: Callable[[], None] | None = None
+        self._revoke_error: Exception | None = None
+
+    def join(self, on_revoke: Callable[[], None]) -> None:
+        self._on_revoke = on_revoke
+        self._client.subscribe([self.topic], on_assign=self._assigned, on_revoke=self._revoked)
+
+    def _assigned(self, _: object, partitions: list[TopicPartition]) -> None:
+        self._client.assign([])
+        numbers = tuple(sorted(partition.partition for partition in partitions))
+        self.membership = Membership(self.topic, numbers, self._client.consumer_group_metadata())
+
+    def _revoked(self, *_: object) -> None:
+        try:
+            if self._on_revoke and self.membership:
+                self._on_revoke()
+        except Exception as error:
+            self._revoke_error = error
+        self.membership, self.positions = None, {}
+
+    def seek(self, positions: Positions) -> None:
+        with self._trying(f"seek in {self.topic}"):
+            self._client.assign(_at(self.topic, positions))
+        self.positions = dict(positions)
+
+    def read(self, timeout: float, limit: int) -> Batch:
+        membership = self.membership
+        with self._trying(f"read {self.topic}"):
+            messages = self._client.consume(limit, 0)
+            if not messages and timeout:
+                messages = self._client.consume(1, timeout)
+                if messages and limit > 1:
+                    messages += self._client.consume(limit - 1, GATHER_SECONDS)
+            if self._revoke_error:
+                raise self._revoke_error
+            return self._batch(messages if self.membership is membership else [])
+
+    def _batch(self, messages: list[Any]) -> Batch:
+        ends = {}
+        if any(map(Message.error, messages)):
+            for message in filter(Message.error, messages):
+                if message.error().code() != KafkaError._PARTITION_EOF:
+                    raise KafkaException(message.error())
+                ends[message.partition()] = message.offset()
+            messages = [message for message in messages if not message.error()]
+        columns: list[list[Any]] = [
+            list(map(column, messages)) for column in (Message.value, Message.offset, Message.partition, Message.key)
+        ]
+        values, offsets, partitions, keys = columns
+        for partition, last in dict(zip(partitions, offsets, strict=True)).items():
+            ends[partition] = max(ends.get(partition, 0), last + 1)
+        self.positions.update(ends)
+        times = array("d", [millis / 1000 for _, millis in map(Message.timestamp, messages)])
+        return Batch(self.topic, values, offsets, partitions, keys, times)
+
+    def offsets(self, partitions: Sequence[int]) -> dict[int, range]:
+        with self._trying(f"list the offsets of {self.topic}"):
+            ask = self._client.get_watermark_offsets
+            return {number: range(*ask(TopicPartition(self.topic, number), self._timeout)) for number in partitions}
+
+    def lag(self) -> int:
+        ask = self._client.get_watermark_offsets
+        return sum(max(ask(at, cached=True)[1] - at.offset, 0) for at in _at(self.topic, self.positions))
+
+    def committed(self, partitions: Sequence[int]) -> dict[int, Committed]:
+        with self._trying(f"fetch the committed offsets of {self.topic}"):
+            asked = [TopicPartition(self.topic, partition) for partition in partitions]
+            answers = _checked(self._client.committed(asked, self._timeout)) if asked else []
+        return {at.partition: Committed(at.offset, at.metadata or "") for at in answers if at.offset >= 0}
+
+    def commit(self, positions: Positions, note: str = "") -> None:
+        with self._trying(f"commit offsets of {self.topic}"):
+            _checked(self._client.commit(offsets=_at(self.topic, positions, note), asynchronous=False))
+
+    def close(self) -> None:
+        self._on_revoke = None
+        with suppress(KafkaException):
+            self._client.close()
+
+
+class Producer(_Connection):
+    def __init__(self, settings: ConnectionSettings, transactions: Transactions | None) -> None:
+        self._undelivered: dict[str, KafkaError] = {}
+        undelivered = self._undelivered  # a callback that held `self` would keep the client alive
+        config = {
+            "enable.idempotence": True,
+            "partitioner": "murmur2_random",
+            "linger.ms": 1,
+            "message.max.bytes": MAX_RECORD_BYTES,
+            "queue.buffering.max.kbytes": 32 << 10,
+            "delivery.report.only.error": True,
+            "on_delivery": lambda error, message: undelivered.setdefault(message.topic(), error),
+        }
+        if transactions:
+            config |= {"transactional.id": transactions.id, "transaction.timeout.ms": int(transactions.timeout * 1000)}
+        super().__init__(settings, confluent_kafka.Producer, "producer", config)
+        if transactions:
+            with self._trying(f"start transactions as {transactions.id}"):
+                self._client.init_transactions(self._timeout)
+
+    def send(self, topic: str, values: Sequence[bytes | None], keys: Sequence[bytes | None]) -> None:
+        produce = self._client.produce
+        with self._trying(f"write to {topic}"):
+            for value, key in zip(values, keys, strict=True):
+                try:
+                    produce(topic, value, key)
+                except BufferError:
+                    self.flush()
+                    produce(topic, value, key)
+            self._client.poll(0)
+
+    def flush(self) -> None:
+        with self._trying(f"write to {self._brokers}"):
+            waiting = self._client.flush(self._timeout)
+            for topic, error in self._undelivered.items():
+                with self._trying(f"write to {topic}"):
+                    raise KafkaException(error)
+            if waiting:
+                raise KafkaException(KafkaError(KafkaError._TIMED_OUT, f"{waiting} records are not acknowledged"))
+
+    def begin(self) -> None:
+        with self._trying("begin a transaction"):
+            self._client.begin_transaction()
+
+    def add_offsets(self, positions: Positions, membership: Membership) -> None:
+        with self._trying(f"commit offsets of {membership.topic}"):
+            self._client.send_offsets_to_transaction(_at(membership.topic, positions), membership.proof, self._timeout)
+
+    def commit(self) -> None:
+        with self._trying("commit a transaction"):
+            self._client.commit_transaction(self._timeout)
+
+    def close(self) -> None:
+        # Its own `close` would wait for the brokers. Dropping the last reference does not.
+        with suppress(KafkaException, SystemError):
+            self._client.purge(blocking=False)
+            self._client.poll(0)
+        del self._client
+
+
+class Admin(_Connection):
+    def __init__(self, settings: ConnectionSettings) -> None:
+        from confluent_kafka.admin import AdminClient
+
+        super().__init__(settings, AdminClient, "admin", {})
+
+    def topics(self) -> dict[str, int]:
+        with self._trying(f"reach Kafka at {self._brokers}"):
+            try:
+                topics = self._client.list_topics(timeout=self._timeout).topics
+            finally:
+                self._client.poll(0)
+        return {name: len(topic.partitions) for name, topic in topics.items()}
+
+    def create(self, topic: str, partitions: int | None, replication: int | None, config: Mapping[str, str]) -> None:
+        from confluent_kafka.cimpl import NewTopic
+
+        new = NewTopic(topic, partitions or -1, replication or -1, config=dict(config))
+        with self._trying(f"create the topic {topic}"):
+            error = self._client.create_topics([new], request_timeout=self._timeout)[topic].exception()
+            if error and error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+                raise error
+
+    def config(self, topic: str) -> dict[str, str] | None:
+        from confluent_kafka.admin import ConfigResource  # type: ignore[attr-defined]
+
+        resource = ConfigResource("topic", topic)
+        with self._trying(f"read the settings of {topic}"):
+            answer = self._client.describe_configs([resource], request_timeout=self._timeout)[resource]
+            if (error := answer.exception()) and error.args[0].code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
+                return None
+            return {name: entry.value for name, entry in answer.result().items()}
+
+    def close(self) -> None:
+        del self._client

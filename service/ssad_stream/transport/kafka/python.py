@@ -1,0 +1,370 @@
+"""The batch interface on kafka-python."""
+
+import json
+import logging
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from itertools import chain
+from typing import Any
+
+import kafka
+from kafka import OffsetAndMetadata, TopicPartition, errors
+from kafka.admin import ConfigResource
+from kafka.consumer.fetcher import Fetcher
+from kafka.coordinator.assignors.range import RangePartitionAssignor
+from kafka.net.compat import KafkaNetClient
+from kafka.net.sasl.oauth import AbstractTokenProvider
+from kafka.partitioner import StickyPartitioner
+
+from ssad_stream.errors import UserError
+from ssad_stream.records import Batch
+from ssad_stream.settings.kafka import ConnectionSettings
+from ssad_stream.transport.kafka import security
+from ssad_stream.transport.kafka.client import (
+    MAX_RECORD_BYTES,
+    Committed,
+    Corrupt,
+    Membership,
+    OutOfRange,
+    Positions,
+    Reading,
+    Transactions,
+    failure,
+    passed_through,
+)
+
+KINDS = {"consumer": kafka.KafkaConsumer, "producer": kafka.KafkaProducer, "admin": kafka.KafkaAdminClient}
+LASTING = (
+    errors.InvalidConfigurationError,
+    errors.InvalidRecordError,
+    errors.InvalidReplicationFactorError,
+    errors.InvalidSessionTimeoutError,
+    errors.KafkaConfigurationError,
+    errors.MessageSizeTooLargeError,
+    errors.PolicyViolationError,
+)
+
+
+class _LastRefusal(logging.Handler):
+    """Takes the library's log, which is loud and quotes records, and keeps why a first connection failed."""
+
+    reason = ""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if str(record.msg).startswith("Bootstrap connection to") and isinstance(record.args, tuple):
+            self.reason = str(record.args[1])
+
+
+_refusal = _LastRefusal()
+_log = logging.getLogger("kafka")
+_log.addHandler(_refusal)
+_log.setLevel(logging.WARNING)
+_log.propagate = False
+
+
+def _is_abort_marker(_: object, batch: Any) -> bool:
+    return bool(batch.is_control_batch and (marker := next(batch, None)) and marker.abort)
+
+
+# Compaction can leave a transaction's marker as an empty batch, which the library's own version cannot get past.
+Fetcher.PartitionRecords._contains_abort_marker = _is_abort_marker
+
+
+@contextmanager
+def _trying(doing: str) -> Iterator[None]:
+    try:
+        yield
+    except (errors.OffsetOutOfRangeError, errors.LogTruncationError) as error:
+        raise OutOfRange(f"cannot {doing}: {error}") from None
+    except errors.CorruptRecordError as error:
+        raise Corrupt(f"cannot {doing}: a batch is corrupt: {error}") from None
+    except errors.KafkaError as error:
+        # Inside a transaction, a refusal comes back wrapped in the text of a later error.
+        denied = "AuthorizationFailed" in str(error)
+        raise failure(doing, str(error), denied=denied, lasting=isinstance(error, LASTING)) from None
+
+
+class _Tokens(AbstractTokenProvider):  # type: ignore[misc]
+    def __init__(self, settings: ConnectionSettings) -> None:
+        self._settings = settings
+        security.bearer_token(settings)  # fails here, where the reason can be told
+
+    def token(self) -> str:
+        return security.bearer_token(self._settings).value
+
+
+def _security(settings: ConnectionSettings) -> dict[str, Any]:
+    config: dict[str, Any] = {"security_protocol": security.protocol(settings), "sasl_mechanism": settings.sasl}
+    if security.uses_tls(settings):
+        config["ssl_context"] = security.tls_context(settings)
+    if settings.sasl == "OAUTHBEARER":
+        config["sasl_oauth_token_provider"] = _Tokens(settings)
+    elif settings.sasl:
+        config |= {"sasl_plain_username": settings.sasl_user, "sasl_plain_password": security.password(settings)}
+    return config
+
+
+def _options(settings: ConnectionSettings, side: str) -> dict[str, Any]:
+    options = {}
+    for given, value in passed_through(settings, side).items():
+        name = given.replace(".", "_")
+        if not any(name in kind.DEFAULT_CONFIG for kind in KINDS.values()):
+            raise UserError(f"kafka-python has no property {given}")
+        if name in KINDS[side].DEFAULT_CONFIG:
+            options[name] = json.loads(value) if value.isdecimal() or value in {"true", "false"} else value
+    return options
+
+
+def _connect(settings: ConnectionSettings, side: str, **config: Any) -> Any:
+    networks = []
+
+    def network(**configs: Any) -> Any:
+        networks.append(KafkaNetClient(**configs))
+        return networks[0]
+
+    shared = {
+        "bootstrap_servers": settings.kafka,
+        "client_id": "ssad",
+        "bootstrap_timeout_ms": settings.kafka_timeout * 1000,
+        "request_timeout_ms": int(min(settings.kafka_timeout, 30) * 1000),
+        "reconnect_backoff_max_ms": 1000,
+        "kafka_client": network,
+    }
+    _refusal.reason = ""
+    try:
+        return KINDS[side](**shared | _security(settings) | config | _options(settings, side))
+    except (errors.KafkaError, ValueError, TypeError) as error:
+        for opened in networks:
+            opened.close()  # a constructor that fails leaves its thread running
+        lasting = isinstance(error, LASTING) or not isinstance(error, errors.KafkaError)
+        raise failure(f"reach Kafka at {settings.kafka}", _refusal.reason or str(error), lasting=lasting) from None
+
+
+def _within(timeout: float, call: Callable[..., Any], *arguments: Any) -> Any:
+    """Bound a call that would wait for ever while the brokers are away."""
+    outcome: Future[Any] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call(*arguments))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        return outcome.result(timeout)
+    except TimeoutError:
+        raise errors.KafkaTimeoutError(f"no answer in {timeout:g} s") from None
+
+
+def _at(topic: str, positions: Positions, note: str = "") -> dict[Any, Any]:
+    return {TopicPartition(topic, number): OffsetAndMetadata(offset, note) for number, offset in positions.items()}
+
+
+class Consumer(kafka.AsyncConsumerRebalanceListener):  # type: ignore[misc]
+    def __init__(self, settings: ConnectionSettings, reading: Reading) -> None:
+        self._client = _connect(
+            settings,
+            "consumer",
+            client_id=reading.member,
+            group_id=reading.group,
+            partition_assignment_strategy=[RangePartitionAssignor],
+            session_timeout_ms=int(reading.session_timeout * 1000),
+            heartbeat_interval_ms=int(reading.session_timeout * 100),
+            enable_auto_commit=False,
+            auto_offset_reset="none",
+            isolation_level="read_committed",
+            allow_auto_create_topics=False,
+            metrics_enabled=False,
+            fetch_max_wait_ms=int(reading.fetch_wait * 1000),
+            fetch_max_bytes=reading.fetch_bytes,
+            max_partition_fetch_bytes=min(reading.fetch_bytes, MAX_RECORD_BYTES),
+        )
+        self.topic = reading.topic
+        self.positions: Positions = {}
+        self.membership: Membership | None = None
+        self._timeout_ms = settings.kafka_timeout * 1000
+        self._on_revoke: Callable[[], None] | None = None
+        self._revoke_error: Exception | None = None
+        self._last_commits: list[Any] | None = None
+
+    def _named(self, partitions: Iterable[int]) -> list[Any]:
+        return [TopicPartition(self.topic, partition) for partition in partitions]
+
+    def join(self, on_revoke: Callable[[], None]) -> None:
+        self._on_revoke = on_revoke
+        self._client.subscribe([self.topic], listener=self)
+
+    # The two listeners run on the library's network thread, while `read` waits for them.
+
+    async def on_partitions_assigned(self, assigned: set[Any]) -> None:
+        self._client.pause(*assigned)
+        for partition in assigned:
+            self._client.seek(partition, 0)  # without a position, it would look for one itself
+        numbers = tuple(sorted(partition.partition for partition in assigned))
+        self.membership = Membership(self.topic, numbers, self._client.group_metadata())
+
+    async def on_partitions_revoked(self, _: object) -> None:
+        self._last_commits = []  # this thread cannot block on its own requests
+        try:
+            if self._on_revoke and self.membership:
+                self._on_revoke()
+            with _trying(f"commit offsets of {self.topic}"):
+                for commit in self._last_commits:
+                    await commit
+        except Exception as error:
+            self._revoke_error = error
+        self.membership, self.positions, self._last_commits = None, {}, None
+
+    def seek(self, positions: Positions) -> None:
+        # Drop what was fetched. After a corrupt batch, the next poll would spin on it for ever.
+        self._client._fetcher.close()
+        wanted = self._named(positions)
+        if wanted and not self._on_revoke:
+            self._client.assign(wanted)
+        self._client.pause(*self._client.assignment())
+        for partition in wanted:
+            self._client.seek(partition, positions[partition.partition])
+        self._client.resume(*wanted)
+        self.positions = dict(positions)
+
+    def read(self, timeout: float, limit: int) -> Batch:
+        membership = self.membership
+        with _trying(f"read {self.topic}"):
+            fetched = self._client.poll(timeout * 1000, limit)
+            if self._revoke_error:
+                raise self._revoke_error
+            if not fetched or self.membership is not membership:
+                # Transaction markers and aborted records move a position too.
+                for partition in self._named(self.positions):
+                    self.positions[partition.partition] = self._client.position(partition, 0)
+                return Batch(self.topic, [], [], [], [], [])
+        self.positions.update({partition.partition: records[-1].offset + 1 for partition, records in fetched.items()})
+        records = list(chain.from_iterable(fetched.values()))
+        return Batch(
+            self.topic,
+            values=[record.value for record in records],
+            offsets=[record.offset for record in records],
+            partitions=[record.partition for record in records],
+            keys=[record.key for record in records],
+            times=[record.timestamp / 1000 for record in records],
+        )
+
+    def offsets(self, partitions: Sequence[int]) -> dict[int, range]:
+        asked = self._named(partitions)
+        with _trying(f"list the offsets of {self.topic}"):
+            starts = self._client.beginning_offsets(asked, self._timeout_ms)
+            ends = self._client.end_offsets(asked, self._timeout_ms)
+        return {partition.partition: range(starts[partition], ends[partition]) for partition in asked}
+
+    def lag(self) -> int:
+        ends = map(self._client.highwater, self._named(self.positions))
+        return sum(max((end or 0) - offset, 0) for end, offset in zip(ends, self.positions.values(), strict=True))
+
+    def committed(self, partitions: Sequence[int]) -> dict[int, Committed]:
+        with _trying(f"fetch the committed offsets of {self.topic}"):
+            found = {at.partition: self._client.committed(at, True, self._timeout_ms) for at in self._named(partitions)}
+        return {partition: Committed(at.offset, at.metadata or "") for partition, at in found.items() if at}
+
+    def commit(self, positions: Positions, note: str = "") -> None:
+        offsets = _at(self.topic, positions, note)
+        with _trying(f"commit offsets of {self.topic}"):
+            if self._last_commits is None:
+                self._client.commit(offsets, self._timeout_ms)
+            else:
+                self._last_commits.append(self._client.commit_async(offsets))
+
+    def close(self) -> None:
+        self.membership = None
+        self._client.close(autocommit=False, timeout_ms=2000)
+
+
+class Producer:
+    def __init__(self, settings: ConnectionSettings, transactions: Transactions | None) -> None:
+        self._timeout = settings.kafka_timeout
+        self._deliveries: dict[str, list[Any]] = {}
+        self._client = _connect(
+            settings,
+            "producer",
+            enable_idempotence=True,
+            partitioner=StickyPartitioner(),
+            linger_ms=1,
+            batch_size=256 << 10,
+            max_request_size=MAX_RECORD_BYTES,
+            max_block_ms=self._timeout * 1000,
+            retry_backoff_ms=20,  # also the pause when a transaction follows closely on the last
+            allow_auto_create_topics=False,
+            metrics_enabled=False,
+            transactional_id=transactions.id if transactions else None,
+            transaction_timeout_ms=int(transactions.timeout * 1000) if transactions else 60_000,
+        )
+        if transactions:
+            with _trying(f"start transactions as {transactions.id}"):
+                try:
+                    self._client.init_transactions()
+                except errors.KafkaError:
+                    self.close()
+                    raise
+
+    def send(self, topic: str, values: Sequence[bytes | None], keys: Sequence[bytes | None]) -> None:
+        send = self._client.send
+        with _trying(f"write to {topic}"):
+            deliveries = [send(topic, value, key) for value, key in zip(values, keys, strict=True)]
+        self._deliveries.setdefault(topic, []).extend(deliveries)
+
+    def flush(self) -> None:
+        # Its `flush` returns normally after a failed delivery, and may return before the last is marked done.
+        for topic, deliveries in self._deliveries.items():
+            with _trying(f"write to {topic}"):
+                self._client.flush(self._timeout)
+                for delivery in deliveries:
+                    if not delivery.succeeded():
+                        delivery.get(self._timeout)
+        self._deliveries.clear()
+
+    def begin(self) -> None:
+        with _trying("begin a transaction"):
+            self._client.begin_transaction()
+
+    def add_offsets(self, positions: Positions, membership: Membership) -> None:
+        with _trying(f"commit offsets of {membership.topic}"):
+            offsets = _at(membership.topic, positions)
+            _within(self._timeout, self._client.send_offsets_to_transaction, offsets, membership.proof)
+
+    def commit(self) -> None:
+        with _trying("commit a transaction"):
+            _within(self._timeout, self._client.commit_transaction)
+
+    def close(self) -> None:
+        # Its own `close` gives up when records are waiting, and leaves them to be sent later.
+        self._client._sender.force_close()
+        with suppress(errors.KafkaTimeoutError):
+            self._client.close(timeout=1)
+
+
+class Admin:
+    def __init__(self, settings: ConnectionSettings) -> None:
+        self._client = _connect(settings, "admin")
+        self._timeout = settings.kafka_timeout
+
+    def topics(self) -> dict[str, int]:
+        with _trying("list the topics"):
+            topics = _within(self._timeout, self._client.describe_topics)
+        return {topic["name"]: len(topic["partitions"]) for topic in topics}
+
+    def create(self, topic: str, partitions: int | None, replication: int | None, config: Mapping[str, str]) -> None:
+        new = {topic: {"num_partitions": partitions or -1, "replication_factor": replication or -1, "configs": config}}
+        with _trying(f"create the topic {topic}"), suppress(errors.TopicAlreadyExistsError):
+            (answer,) = self._client.create_topics(new, raise_errors=False)["topics"]
+            if answer["error_code"]:
+                raise errors.for_code(answer["error_code"])(answer["error_message"])
+
+    def config(self, topic: str) -> dict[str, str] | None:
+        with _trying(f"read the settings of {topic}"):
+            answer = self._client.describe_configs([ConfigResource("topic", topic)], config_filter="all")
+        return {name: entry["value"] for name, entry in answer["topic"][topic].items()} or None
+
+    def close(self) -> None:
+        self._client.close()

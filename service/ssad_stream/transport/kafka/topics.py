@@ -1,0 +1,131 @@
+"""The topics and rights that the service needs: making the topics, checking them, and listing both."""
+
+import difflib
+import logging
+import time
+from collections.abc import Mapping
+from contextlib import closing
+from typing import NamedTuple
+
+from ssad_stream.errors import TryLater, UserError
+from ssad_stream.settings.kafka import KafkaSettings, Purpose
+from ssad_stream.transport.kafka.client import Admin, Client
+
+log = logging.getLogger(__name__)
+
+# The newest segment is never compacted or expired, so a bounded topic needs small ones.
+COMPACTED = {"cleanup.policy": "compact", "segment.bytes": str(16 << 20)}
+EXPIRING = {"retention.ms": str(86_400_000), "retention.bytes": str(1 << 30), "segment.bytes": str(128 << 20)}
+
+
+class Plan(NamedTuple):
+    config: Mapping[str, str]
+    scorer: str  # what each role does to the topic
+    learner: str
+    scales: bool = False  # has as many partitions as the source
+    ordered: bool = False  # must have one partition
+
+    def partitions(self, settings: KafkaSettings, of_source: int) -> int:
+        return (settings.partitions or of_source) if self.scales else 1
+
+
+PLANS: dict[Purpose, Plan] = {
+    "scores": Plan({}, "Write", "", scales=True),
+    "alerts": Plan({}, "Write", "Read", scales=True),
+    "dead-letters": Plan({}, "Write", ""),
+    "incidents": Plan({}, "", "Write"),
+    "queue": Plan(COMPACTED, "", "Write"),
+    "labels": Plan({}, "", "Read", ordered=True),
+    "samples": Plan(EXPIRING, "Write", "Read", ordered=True),
+    "models": Plan(COMPACTED, "Read", "Read Write", ordered=True),
+    "state": Plan(COMPACTED, "", "Read Write", ordered=True),
+}
+
+
+class Right(NamedTuple):
+    kind: str  # Topic, Group or TransactionalId
+    name: str
+    operations: list[str]
+    prefixed: bool = False
+
+
+def _operations(settings: KafkaSettings, plan: Plan) -> list[str]:
+    roles = {"scorer": plan.scorer, "learner": plan.learner, "both": f"{plan.scorer} {plan.learner}"}
+    return sorted(set(roles[settings.role].split()))
+
+
+def plans(settings: KafkaSettings) -> dict[Purpose, Plan]:
+    """Return the topics that this copy uses."""
+    return {
+        purpose: plan
+        for purpose, plan in PLANS.items()
+        if _operations(settings, plan) and not (purpose == "scores" and settings.alerts_only)
+    }
+
+
+def rights(settings: KafkaSettings) -> list[Right]:
+    """Return the ACLs that this copy needs once its topics exist."""
+    needed = [Right("Topic", settings.topic, ["Read"])]
+    needed += [
+        Right("Topic", settings.topic_for(p), _operations(settings, plan)) for p, plan in plans(settings).items()
+    ]
+    if settings.role != "learner":
+        needed.append(Right("Group", settings.group_for("scorer"), ["Read"]))
+        if settings.exactly_once:
+            needed.append(Right("TransactionalId", settings.group_for("scorer"), ["Write"], prefixed=True))
+    if settings.role != "scorer":
+        needed.append(Right("Group", settings.group_for("learner"), ["Read"]))
+        needed.append(Right("TransactionalId", settings.group_for("learner"), ["Write"]))
+    return needed
+
+
+def partitions_of(topic: str, existing: Mapping[str, int]) -> int:
+    if topic not in existing:
+        hint = "".join(
+            f"; did you mean {near}?" for near in difflib.get_close_matches(topic, existing, n=1, cutoff=0.8)
+        )
+        raise UserError(f"the topic {topic} does not exist, or this user may not see it{hint}")
+    return existing[topic]
+
+
+def list_topics(client: Client) -> dict[str, int]:
+    with closing(client.admin()) as admin:
+        return admin.topics()
+
+
+def await_topics(admin: Admin, topics: set[str], timeout: float) -> dict[str, int]:
+    """Wait until the brokers have heard of topics that were just created."""
+    deadline = time.monotonic() + timeout
+    while missing := topics - (existing := admin.topics()).keys():
+        if time.monotonic() > deadline:
+            raise TryLater(f"the topic {min(missing)} exists, but this user cannot see it")
+        time.sleep(0.05)
+    return existing
+
+
+def prepare(client: Client, settings: KafkaSettings) -> None:
+    """Create the topics that are missing, and refuse those that would lose or reorder data."""
+    names = [settings.topic, *map(settings.topic_for, PLANS)]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise UserError(f"the topic {twice} cannot serve two purposes")
+    wanted = {settings.topic_for(purpose): plan for purpose, plan in plans(settings).items()}
+    with closing(client.admin()) as admin:
+        before = admin.topics()
+        source_partitions = partitions_of(settings.topic, before)
+        for topic in sorted(wanted.keys() - before.keys()):
+            partitions = wanted[topic].partitions(settings, source_partitions)
+            admin.create(topic, partitions, settings.replication, wanted[topic].config)
+            log.debug("created the topic %s", topic)
+        existing = await_topics(admin, set(wanted), settings.kafka_timeout)
+        for topic, plan in wanted.items():
+            if plan.ordered and existing[topic] != 1:
+                raise UserError(f"the topic {topic} must have one partition, not {existing[topic]}")
+            if plan.ordered and plan.config is COMPACTED and topic in before:
+                _check_kept(topic, admin.config(topic))
+
+
+def _check_kept(topic: str, config: Mapping[str, str] | None) -> None:
+    if config is None:
+        log.warning("this user may not read the settings of %s: make sure that it has cleanup.policy=compact", topic)
+    elif "delete" in config["cleanup.policy"] and (config["retention.ms"], config["retention.bytes"]) != ("-1", "-1"):
+        raise UserError(f"the topic {topic} would let labels or models expire: set its cleanup.policy=compact")

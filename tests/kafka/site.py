@@ -1,0 +1,112 @@
+"""One test's own corner of the broker, seen through plain confluent-kafka and not through the code under test."""
+
+import json
+import time
+import uuid
+from contextlib import closing
+
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, NewTopic
+
+from ssad_stream.settings.kafka import ClusterSettings
+from ssad_stream.transport.kafka.libraries import choose_client
+
+CLIENTS = ["confluent-kafka", "kafka-python"]
+
+
+def until(condition, seconds=90, pause=0.05):
+    """Return the condition's value once it is true. The limit is generous, as it only ends a failing test."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still false after {seconds} s"
+        time.sleep(pause)
+    return value
+
+
+class Site:
+    def __init__(self, address, library):
+        self.address, self.library = address, library
+        self.name = f"t{uuid.uuid4().hex[:10]}"
+        self.topic = f"{self.name}-events"
+        self.config = {"bootstrap.servers": address, "log_level": 0, "reconnect.backoff.max.ms": 500}
+        self.admin = AdminClient(self.config)
+
+    def settings(self, **changes):
+        usual = {"kafka": self.address, "client": self.library, "topic": self.topic, "name": self.name}
+        return ClusterSettings(**usual | changes)
+
+    def client(self, **changes):
+        return choose_client(self.settings(**changes))
+
+    def named(self, purpose):
+        return self.topic if purpose == "events" else f"{self.name}.{purpose}"
+
+    def topics(self):
+        listed = self.admin.list_topics(timeout=30).topics
+        return {name: len(topic.partitions) for name, topic in listed.items() if name.startswith(self.name)}
+
+    def create(self, purpose="events", partitions=1, config=None):
+        topic = self.named(purpose)
+        self.admin.create_topics([NewTopic(topic, partitions, 1, config=config or {})])[topic].result()
+        until(lambda: topic in self.topics())
+
+    def producer(self, **config):
+        return Producer(self.config | {"enable.idempotence": True, "message.max.bytes": 1 << 20} | config)
+
+    def write(self, values, purpose="events", partition=None, key=None, **config):
+        """Write bytes as they are and anything else as JSON, to one partition or to each in turn."""
+        producer, topic, failures = self.producer(**config), self.named(purpose), []
+        partitions = len(producer.list_topics(topic, 30).topics[topic].partitions)
+        for number, value in enumerate(values):
+            value = value if value is None or isinstance(value, bytes) else json.dumps(value).encode()
+            where = number % partitions if partition is None else partition
+            producer.produce(topic, value, key, where, lambda error, _: failures.append(error))
+        assert producer.flush(90) == 0
+        assert not any(failures)
+
+    def consumer(self, group="observer"):
+        options = {"enable.auto.commit": False, "enable.partition.eof": True, "fetch.wait.max.ms": 10}
+        return Consumer(self.config | options | {"group.id": f"{self.name}.{group}", "fetch.queue.backoff.ms": 5})
+
+    def stream(self, purpose):
+        """Yield every committed record that the topic holds."""
+        topic = self.named(purpose)
+        unread = set(range(self.topics().get(topic, 0)))
+        with closing(self.consumer()) as consumer:
+            consumer.assign([TopicPartition(topic, partition, OFFSET_BEGINNING) for partition in unread])
+            heard = time.monotonic()
+            while unread:
+                assert time.monotonic() - heard < 90, f"{topic} does not end"
+                for message in consumer.consume(10_000, 0.02):
+                    heard = time.monotonic()
+                    if not message.error():
+                        yield message
+                    elif message.error().code() == KafkaError._PARTITION_EOF:
+                        unread.discard(message.partition())
+
+    def records(self, purpose):
+        return list(self.stream(purpose))
+
+    def objects(self, purpose):
+        return [json.loads(record.value()) for record in self.stream(purpose) if record.value()]
+
+    def queue(self):
+        latest = {record.key(): record.value() for record in self.stream("queue")}
+        return [json.loads(value) for value in latest.values() if value]
+
+    def committed(self, group="scorer", purpose="events"):
+        """Sum the group's committed offsets."""
+        topic = self.named(purpose)
+        with closing(self.consumer(group)) as consumer:
+            asked = [TopicPartition(topic, partition) for partition in range(self.topics()[topic])]
+            return sum(max(answer.offset, 0) for answer in consumer.committed(asked, 60))
+
+    def expire(self, offset, purpose="events"):
+        """Delete the records before an offset of the first partition, as retention would."""
+        for answer in self.admin.delete_records([TopicPartition(self.named(purpose), 0, offset)]).values():
+            answer.result()
+
+    def remove(self):
+        if topics := list(self.topics()):
+            for answer in self.admin.delete_topics(topics).values():
+                answer.result()
