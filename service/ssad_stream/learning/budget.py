@@ -1,11 +1,12 @@
 """The threshold that spends an alert budget.
 
 A budget can be far rarer than anything in the window, so the learner keeps the strangest events of
-the last few periods of the whole stream. Each period names a threshold and the median is taken:
-a burst then moves nothing, and is flagged whole.
+the last few periods of the whole stream. No period counts for much more than its share of the
+budget, so a burst hardly moves the threshold, and is flagged whole.
 """
 
 from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
 from msgspec import Struct
@@ -20,7 +21,7 @@ from ssad_stream.settings.learning import AlertRate
 PERIODS = 12
 STRANGEST = 50  # events kept of each period
 PERIOD_ALERTS = 10  # a period is long enough when the budget allows it this many
-COUNTABLE = 4  # a rank from which a threshold is read off, not extrapolated
+DEPTH = 16  # the rank from which a threshold is read off, not extrapolated
 WINDOW_PARTS = 5
 
 
@@ -88,19 +89,20 @@ def budget_threshold(detector: Detector, window: Sequence[Event], periods: Seque
         share = rate.alerts / rate.seconds * seconds / events
 
     parts = [(part, len(part)) for part in np.array_split(scored.scores, min(WINDOW_PARTS, len(window)))]
-    if share * parts[0][1] < COUNTABLE and sum(one.events for one in periods) > len(window):
+    if share * len(window) < DEPTH and sum(one.events for one in periods) > len(window):
         tails = [([kept.event for kept in one.strangest], one.events) for one in periods if one.strangest]
         parts = [(rescore(detector, strangest).scores, events) for strangest, events in tails]
-    return float(np.median([_passed_by(scores, share * events) for scores, events in parts]))
+    # Each part offers only about twice its due, so a burst takes few of the places.
+    fewest = -(-2 * DEPTH // len(parts))
+    tops = [np.sort(scores)[-max(ceil(2 * share * events) + 1, fewest) :] for scores, events in parts]
+    return _passed_by(np.sort(np.concatenate(tops))[::-1], share * sum(events for _, events in parts))
 
 
-def _passed_by(scores: NDArray[np.float64], count: float) -> float:
-    """The score that `count` events pass, given the top `scores`. Beyond them, the tail is taken as exponential."""
-    top = np.sort(scores)[::-1]
-    if COUNTABLE <= count < len(top):
+def _passed_by(top: NDArray[np.float64], count: float) -> float:
+    """The score that `count` events pass. Where that is too few to count on, the tail is taken as exponential."""
+    if DEPTH <= count < len(top):
         return float(top[int(count)])
-    # The lowest few were chosen by older models, and may not be this model's.
-    depth = min(len(top) - 1, STRANGEST * 3 // 5)
+    depth = len(top) - 1 if count > DEPTH else min(DEPTH, len(top) - 1)
     if not depth:
         return float(top[0])
     # From the median excess, not the mean, so that a few true anomalies do not stretch the tail.

@@ -11,6 +11,7 @@ from threading import Event
 from typing import TypeVar
 
 from ssad_stream.errors import UserError
+from ssad_stream.features import Schema, flatten, refusal
 from ssad_stream.learning import BackgroundRetrainer, InlineRetrainer, Learner
 from ssad_stream.local.archive import RecentAlerts
 from ssad_stream.local.engine import Engine
@@ -62,6 +63,8 @@ def run(
         if service:
             service.learner, service.scorers = learner, {0: engine.scorer.stats}
         for batch in batches:
+            if not engine.seen and learner.history.detector:
+                _check_same_events(batch, learner.history.detector.schema, state)
             engine.feed(batch)
             check(engine)
             if service:
@@ -85,6 +88,12 @@ def as_last_run(settings: S, store: Store) -> S:
     return settings.model_copy(
         update={name: getattr(stored, name) for name in stored.model_fields_set - settings.model_fields_set}
     )
+
+
+def _check_same_events(batch: Batch, schema: Schema, state: Path | None) -> None:
+    names = {name for value in batch.values[:100] if value and not refusal(value) for name in flatten(value)}
+    if names and names.isdisjoint(field.name for field in schema.fields):
+        raise UserError(f"these events share no field with the model in {state}: give them a --state of their own")
 
 
 def check_fit_for(source: FileSource, engine: Engine) -> None:

@@ -1,0 +1,45 @@
+import json
+
+from tests.plant import Plant, readings
+
+
+def notices(plant):
+    records = [json.loads(notice.value) for notice in plant.store.notices if notice.topic == "incidents"]
+    return [(record["status"], record["count"]) for record in records if record["field"] == "heat"]
+
+
+def warmed():
+    plant = Plant()
+    plant.feed(readings(1000, heat=60))
+    plant.learner.pause(True)
+    return plant
+
+
+def test_ten_thousand_alike_alerts_are_one_incident_that_opens_and_closes():
+    plant = warmed()
+    for second in range(10):
+        plant.feed(readings(1000, seed=second, heat=900))
+        plant.now += 1
+        plant.settle()
+    assert [status for status, _ in notices(plant)] == ["open"]
+    plant.now += plant.settings.incident_gap
+    plant.settle()
+    assert notices(plant)[1:] == [("closed", 10_000)]
+
+
+def test_a_flood_on_top_of_a_trickle_opens_a_new_incident():
+    plant = warmed()
+    for count in (1, 1, 1, 200):
+        plant.now += 100
+        plant.feed(readings(count, heat=900))
+    plant.settle()
+    assert notices(plant) == [("open", 1), ("closed", 3), ("open", 200)]
+
+
+def test_a_sudden_shift_is_asked_about_at_once():
+    plant = warmed()
+    plant.settle()
+    plant.now += 1
+    plant.feed(readings(100, heat=900))
+    plant.settle()
+    assert any(item.question.event.offset >= 1000 for item in plant.learner.queue.items()[:3])

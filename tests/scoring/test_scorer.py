@@ -1,0 +1,71 @@
+import msgspec
+import pytest
+
+from ssad_stream.records import Published, Refusal
+from ssad_stream.scoring import Scorer
+from ssad_stream.settings.learning import LearningSettings
+from tests.plant import Plant, batch, readings
+
+SPIKE = readings(1, heat=900)[0]
+
+
+@pytest.fixture(scope="module")
+def model():
+    plant = Plant()
+    plant.feed(readings(1000))
+    return plant.learner.history.serving
+
+
+def scorer_with(model, **settings):
+    scorer = Scorer(LearningSettings(**settings))
+    scorer.swap(model)
+    return scorer
+
+
+def test_each_record_has_one_fate_under_its_own_key(model):
+    scorer, [usual] = scorer_with(model), readings(1, heat=60, flow=12, load=0)
+    records = [usual, None, b"{broken", SPIKE, b"\x00avro"]
+    keys = [b"0", b"1", b"2", b"3", b"4"]
+    refused = {4: Refusal("bad_encoding", "no such schema")}
+    output = scorer.score(batch(records, 10, partitions=[2] * 5, keys=keys, refused=refused))
+
+    assert [(one.id, one.anomaly) for one in output.results] == [("plant:2:10", False), ("plant:2:13", True)]
+    assert (output.keys, output.alert_keys, output.dead_letter_keys) == ([b"0", b"3"], [b"3"], [b"2", b"4"])
+    assert msgspec.json.decode(output.alerts[0].event) == SPIKE
+    assert output.alerts[0].reasons[0].field == "heat"
+    letters = [(one.offset, one.cause, one.value) for one in output.dead_letters]
+    assert letters == [(12, "not_json", b"{broken"), (14, "bad_encoding", b"\x00avro")]
+    assert (scorer.stats.events, scorer.stats.alerts, scorer.stats.tombstones) == (2, 1, 1)
+
+
+def test_a_damaged_model_leaves_the_last_one_serving(model, caplog):
+    scorer = scorer_with(model)
+    scorer.swap(Published(2, model.data[:-10]))
+    assert scorer.score(batch([SPIKE])).results[0].model == 1
+    assert scorer.stats.models_refused == 1
+    assert "model 1 goes on serving" in caplog.text
+
+
+def test_no_secret_leaves_the_scorer(model):
+    scorer = scorer_with(model)
+    output = scorer.score(batch([SPIKE | {"auth": {"password": "hunter2"}}, b'{"password": "hunter2", "heat"']))
+    digests = scorer.digests()
+    assert digests[0].samples and digests[0].candidates and digests[0].groups and output.dead_letters
+    assert b"hunter2" not in msgspec.msgpack.encode([digests, output.dead_letters]) + msgspec.json.encode(output.alerts)
+
+
+def test_digests_of_large_events_each_fit_a_kafka_record(model):
+    scorer = scorer_with(model)
+    scorer.score(batch(readings(200, note="x" * 30_000)))
+    digests = scorer.digests()
+    assert sum(len(digest.samples) for digest in digests) == 200
+    assert max(len(msgspec.msgpack.encode(digest)) for digest in digests) < 1_000_000
+    assert scorer.digests() == []
+
+
+def test_mostly_unreadable_input_is_reported_until_it_heals(model, caplog):
+    scorer = scorer_with(model)
+    scorer.score(batch([b"<xml/>"] * 150 + readings(50)))
+    assert scorer.stats.mostly_unreadable and "most of the input is unreadable" in caplog.text
+    scorer.score(batch(readings(200)))
+    assert not scorer.stats.mostly_unreadable
