@@ -42,7 +42,7 @@ class BackgroundRetrainer:
     def _start(self) -> None:
         self._line, far_end = Pipe()
         with far_end:
-            command = [sys.executable, "-m", "ssad_stream.learning.retraining_process", str(far_end.fileno())]
+            command = [sys.executable, "-P", "-m", "ssad_stream.learning.retraining_process", str(far_end.fileno())]
             # Its own process group keeps Ctrl-C for the parent, which knows how to stop.
             self._process = subprocess.Popen(
                 command,

@@ -1,0 +1,98 @@
+"""Events to measure on: generated ones of several shapes, or the streams in a folder."""
+
+import gzip
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+Events = list[dict]
+
+POOL = 100_000  # distinct events of the usual size; longer runs repeat them
+WORDS = [
+    f"{stem}{ending}" for stem in ("order", "ship", "pay", "look", "sign", "load", "sync") for ending in "sedn_-./"
+]
+
+
+def flat(count: int, fields: int = 41, seed: int = 0) -> Events:
+    """Like connection records: a few categories, then counts, rates and sizes that share hidden causes."""
+    rng = np.random.default_rng(seed)
+    categories = min(3, fields // 4)
+    causes = rng.standard_normal((count, 6)) + 2 * rng.standard_normal((4, 6))[rng.integers(4, size=count)]
+    mixed = causes @ rng.standard_normal((6, fields)) / 4 + rng.standard_normal((count, fields)) / 2
+    columns = {}
+    for number, values in enumerate(mixed.T):
+        if number < categories:
+            names = np.array([f"kind-{kind}" for kind in range(3 * 3**number)])
+            columns[f"connection_{number}"] = names[np.minimum(rng.zipf(1.8, count), len(names)) - 1]
+        elif number % 3 == 0:
+            columns[f"host_count_{number}"] = np.exp(values + 2).astype(int)
+        elif number % 3 == 1:
+            columns[f"error_rate_{number}"] = (1 / (1 + np.exp(-values))).round(3)
+        else:
+            columns[f"mean_bytes_{number}"] = (100 * values + 900).round(1)
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def nested(count: int) -> Events:
+    def fold(event: dict) -> dict:
+        pairs = list(event.items())
+        return dict(pairs[:9]) | {
+            "client": dict(pairs[9:20]),
+            "server": dict(pairs[20:30]) | {"disk": dict(pairs[30:])},
+        }
+
+    return list(map(fold, flat(count)))
+
+
+def often_missing(count: int) -> Events:
+    """A fifth of the fields absent, and a tenth null."""
+    fates = np.random.default_rng(1).random((count, 41)).tolist()
+    return [
+        {
+            name: value if fate > 0.3 else None
+            for (name, value), fate in zip(event.items(), row, strict=True)
+            if fate > 0.2
+        }
+        for event, row in zip(flat(count), fates, strict=True)
+    ]
+
+
+def text(count: int) -> Events:
+    picks = np.random.default_rng(2).zipf(1.3, (count, 340)) % len(WORDS)
+    messages = (" ".join(map(WORDS.__getitem__, row)) for row in picks.tolist())
+    return [event | {"message": message} for event, message in zip(flat(count, 5), messages, strict=True)]
+
+
+def storm(count: int) -> Events:
+    """Every second event has a field far out of range."""
+    return [event | {"mean_bytes_5": 1e5 + number} if number % 2 else event for number, event in enumerate(flat(count))]
+
+
+SHAPES: dict[str, Callable[[], Events]] = {
+    "5 fields": lambda: flat(POOL, 5),
+    "41 fields": lambda: flat(POOL),
+    "500 fields": lambda: flat(POOL // 10, 500),
+    "41 fields, nested": lambda: nested(POOL),
+    "41 fields, often missing": lambda: often_missing(POOL),
+    "2 KB of text": lambda: text(POOL // 4),
+}
+
+
+def streams(folder: Path) -> dict[str, Events]:
+    """Each `*.jsonl.gz` in the folder, less the fields that give the answer."""
+    found = {}
+    for path in sorted(folder.glob("*.jsonl.gz")):
+        with gzip.open(path) as lines:
+            events = map(json.loads, lines)
+            found[path.name.split(".")[0]] = [
+                {k: v for k, v in one.items() if k not in ("label", "class")} for one in events
+            ]
+    return found
+
+
+def encoded(events: Events) -> list[bytes]:
+    return list(map(msgspec.json.encode, events))
