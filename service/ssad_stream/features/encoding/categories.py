@@ -1,0 +1,82 @@
+"""A category as how rare its value is, and which of a few named values it has."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
+
+import numpy as np
+
+from ssad_stream.model.arrays import Vectors
+
+VOCABULARY = 4096  # the rest count as never seen
+COMMONEST = 10
+SUSPECTED = 6  # further named values, from the labelled anomalies
+RARITY_GAIN = 0.4  # per nat
+NAMED_GAIN = 1.0
+CLOSED = 2500  # a field is closed when at most one event in this many has a value of its own
+
+Values = Sequence[str | None]
+
+
+@dataclass(frozen=True)
+class Category:
+    values: tuple[str | None, ...]  # commonest first; None is a missing value
+    shares: Vectors  # of each value
+    rarities: Vectors  # of each value, and last of any other
+    named: tuple[int, ...]  # the values that have a column of their own
+    closed: bool  # whether a value never seen is beyond the fence
+
+    @property
+    def width(self) -> int:
+        return 1 + len(self.named)
+
+    @property
+    def fence(self) -> float:
+        return RARITY_GAIN * (float(self.rarities[-1]) - 0.1) if self.closed else np.inf
+
+    def common(self, least_share: float) -> tuple[str | None, ...]:
+        return self.values[: np.count_nonzero(self.shares >= least_share)]
+
+    def encode(self, column: Values) -> Vectors:
+        codes = np.fromiter(map(self._codes.get, column, repeat(len(self.values))), np.intp, len(column))
+        return self._columns.take(codes, axis=0)
+
+    @cached_property
+    def _codes(self) -> dict[str | None, int]:
+        return {value: code for code, value in enumerate(self.values)}
+
+    @cached_property
+    def _columns(self) -> Vectors:
+        columns = np.zeros((len(self.rarities), self.width), np.float32)
+        columns[:, 0] = RARITY_GAIN * self.rarities
+        columns[list(self.named), range(1, self.width)] = NAMED_GAIN
+        return columns
+
+
+def fit_category(ordinary: Values, normals: Values, anomalies: Values) -> Category:
+    counts = Counter(ordinary)
+    singletons = list(counts.values()).count(1)
+    counts.update(normals)
+    counts.update(normals)  # twice, as a value seen once is as rare as one never seen
+    recurring = [value for value, count in counts.most_common(VOCABULARY) if count > 1]
+    common = [value for value in recurring[:COMMONEST] if 100 * counts[value] >= len(ordinary)]
+    suspected = [value for value, _ in Counter(anomalies).most_common() if value not in common][:SUSPECTED]
+    codes = {value: code for code, value in enumerate(dict.fromkeys(recurring + suspected))}
+
+    # Rarity is −log Σ min(count, own count) / total over all values. It is 0 where all are about as common, be
+    # they three or a million, and for a new value it is Witten and Bell's estimate of the chance of one.
+    rising = np.sort(np.fromiter(counts.values(), np.int64))
+    own = np.array([*(counts[value] for value in codes), 0])
+    floored = np.maximum(own, 1)
+    rarer = np.searchsorted(rising, floored)
+    mass = np.append(0, rising.cumsum())[rarer] + floored * (len(rising) - rarer)
+    total = rising.sum()
+    return Category(
+        values=tuple(codes),
+        shares=(own[:-1] / total).astype(np.float32),
+        rarities=np.log(total / mass).astype(np.float32),
+        named=tuple(codes[value] for value in common + suspected),
+        closed=singletons * CLOSED <= len(ordinary) and 50 * len(counts) <= max(len(ordinary), 50),
+    )

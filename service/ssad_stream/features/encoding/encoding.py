@@ -1,0 +1,103 @@
+"""All fields of a table side by side: numbers, whether they are missing, cycles, categories, texts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from ssad_stream.features.encoding import text
+from ssad_stream.features.encoding.categories import Category, fit_category
+from ssad_stream.features.encoding.cycles import Cycles, fit_cycles
+from ssad_stream.features.encoding.numbers import Numbers, fit_numbers
+from ssad_stream.features.encoding.text import Text, fit_text
+from ssad_stream.features.table import Table
+from ssad_stream.model.arrays import Floats, Rows, Vectors
+
+T = TypeVar("T")
+
+
+class Groups(NamedTuple):
+    """Rows of a table, by what a fit takes them for."""
+
+    ordinary: Rows  # the window, oldest first, less what is labelled or suspected an anomaly
+    normals: Rows  # labelled
+    anomalies: Rows
+
+
+class Seasonal(NamedTuple):
+    cycles: Cycles
+    deviations: Numbers  # the scale of the deviations from the cycles
+
+
+@dataclass(frozen=True)
+class Encoding:
+    numbers: Numbers
+    optional: Rows  # the numbers that are sometimes missing
+    seasonal: Seasonal | None
+    categories: tuple[Category, ...]
+    texts: tuple[Text, ...]
+
+    def encode(self, table: Table, times: Floats) -> Vectors:
+        texts = [one.encode(column) for one, column in zip(self.texts, table.texts, strict=True)]
+        return self._join(table, times, texts)
+
+    @cached_property
+    def owners(self) -> Rows:
+        """For each column, its field, counting the schema's numbers, then its categories, then its texts."""
+        count = len(self.numbers.ranges)
+        widths = [one.width for one in self.categories] + [text.WIDTH] * len(self.texts)
+        cyclic = self.seasonal.cycles.fields if self.seasonal else self.optional[:0]
+        others = np.repeat(count + np.arange(len(widths)), np.array(widths, np.intp))
+        return np.concatenate([np.arange(count), self.optional, cyclic, others])
+
+    @cached_property
+    def fences(self) -> Vectors:
+        """(2, columns) the least and the most that an ordinary event can have."""
+
+        def unfenced(width: int) -> Vectors:
+            return np.repeat(np.array([[-np.inf], [np.inf]], np.float32), width, axis=1)
+
+        parts = [self.numbers.fences, unfenced(len(self.optional))]
+        if self.seasonal:
+            parts.append(self.seasonal.deviations.fences)
+        for category in self.categories:
+            parts.append(unfenced(category.width))
+            parts[-1][1, 0] = category.fence
+        return np.hstack([*parts, unfenced(text.WIDTH * len(self.texts))])
+
+    def _join(self, table: Table, times: Floats, texts: list[Vectors]) -> Vectors:
+        numbers = self.numbers.encode(table.numbers)
+        parts = [numbers, np.isnan(table.numbers[:, self.optional]).astype(np.float32)]
+        if self.seasonal:
+            cycles, scale = self.seasonal
+            parts.append(scale.encode(cycles.deviations(_with_gaps(numbers, table, cycles.fields), times)))
+        parts += [one.encode(column) for one, column in zip(self.categories, table.categories, strict=True)]
+        return np.hstack(parts + texts)
+
+
+def fit_encoding(table: Table, times: Floats, groups: Groups, rng: np.random.Generator) -> tuple[Encoding, Vectors]:
+    """Return the encoding, and the table's columns as they would be if each event were new."""
+    ordinary, normals, _ = groups
+    numbers = fit_numbers(table.numbers[ordinary], table.numbers[normals])
+    optional = np.flatnonzero(np.isnan(table.numbers[np.concatenate(groups)]).any(axis=0))
+    categories = tuple(fit_category(*(_pick(column, rows) for rows in groups)) for column in table.categories)
+    texts = [fit_text(column, rng.permutation(ordinary), normals) for column in table.texts]
+
+    seasonal = None
+    if np.isfinite(times).any():
+        columns = _with_gaps(np.clip(numbers.encode(table.numbers), *numbers.fences), table, slice(None))
+        if cycles := fit_cycles(columns[ordinary], times[ordinary]):
+            deviations = cycles.deviations(columns[:, cycles.fields], times)
+            seasonal = Seasonal(cycles, fit_numbers(deviations[ordinary], deviations[normals]))
+    encoding = Encoding(numbers, optional, seasonal, categories, tuple(one for one, _ in texts))
+    return encoding, encoding._join(table, times, [columns for _, columns in texts])
+
+
+def _with_gaps(numbers: Vectors, table: Table, fields: Rows | slice) -> Vectors:
+    return np.where(np.isnan(table.numbers[:, fields]), np.float32(np.nan), numbers[:, fields])
+
+
+def _pick(column: Sequence[T], rows: Rows) -> list[T]:
+    return list(map(column.__getitem__, rows.tolist()))

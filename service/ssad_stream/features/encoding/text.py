@@ -1,0 +1,158 @@
+"""A text as how much its bytes surprise a count of the window's n-grams, its length, and a sketch of its content."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssad_stream.features.encoding.ngrams import GAP, HEAD, SLOTS, TAIL, Grams, View, read_grams
+from ssad_stream.model.arrays import Mask, Rows, Vectors
+
+SKETCH = 8
+WIDTH = 3 + SKETCH  # two surprises, the length, the sketch
+SKETCH_GAIN = 0.2
+LENGTH_GAIN = 0.3
+SURPRISE_GAIN = 1.0
+UNSEEN = 0.5  # added to each count
+TRIMMED = 0.04  # the share of the window's texts, the most surprising, that is not counted
+COUNTED_BYTES = 1_000_000
+CHUNK_BYTES = 50_000  # hashed at a time, to stay in the cache
+QUOTED_BEFORE, QUOTED_AFTER = 12, 20
+TRIMS = 1
+
+
+@dataclass(frozen=True)
+class Counts:
+    """One view's counts. The odds against a symbol are its context's rigidity over the count of the pair."""
+
+    pairs: NDArray[np.uint16]  # (SLOTS,)
+    contexts: NDArray[np.uint16]  # those rigid enough to be surprised
+    checks: NDArray[np.uint16]
+    rigidities: Vectors
+
+    def odds(self, view: View, counted: Mask | None = None) -> Vectors:
+        """For each byte, by how much its odds pass even. Bytes that were `counted` do not vouch for themselves."""
+        checks, rigidities = self._by_context
+        contexts = view.contexts.astype(np.intp)
+        counts = self._smoothed.take(view.pairs)
+        if counted is not None:
+            counts -= counted
+        odds: Vectors = rigidities.take(contexts)
+        odds *= checks.take(contexts) == view.checks
+        odds /= counts
+        odds -= 1
+        return np.maximum(odds, 0, out=odds)
+
+    @cached_property
+    def _smoothed(self) -> Vectors:
+        return self.pairs.astype(np.float32) + np.float32(UNSEEN)
+
+    @cached_property
+    def _by_context(self) -> tuple[NDArray[np.uint16], Vectors]:
+        checks, rigidities = np.zeros(SLOTS, np.uint16), np.zeros(SLOTS, np.float32)
+        checks[self.contexts], rigidities[self.contexts] = self.checks, self.rigidities
+        return checks, rigidities
+
+
+def _count(view: View, counted: Mask) -> Counts:
+    pairs, contexts, checks = (hashes[counted] for hashes in view)
+    pair_counts = np.bincount(pairs, minlength=SLOTS)
+    # A slot goes to the context that comes last, which is its commonest more often than not.
+    owners = np.zeros(SLOTS, np.uint16)
+    owners[contexts] = checks
+    owned = owners.take(contexts) == checks
+    contexts, pairs = contexts[owned], pairs[owned]
+    totals = np.bincount(contexts, minlength=SLOTS)
+    followers = np.bincount(contexts, (1 / np.maximum(pair_counts, 1)).take(pairs), SLOTS)
+    # A context that has had many kinds of follower is not surprised by one more.
+    rigidities = (totals + 1) / (1 + followers) ** 2
+    rigid = np.flatnonzero((totals > 0) & (rigidities > 2))
+    bounded = np.minimum(pair_counts, 2**16 - 1).astype(np.uint16)
+    return Counts(bounded, rigid.astype(np.uint16), owners[rigid], rigidities[rigid].astype(np.float32))
+
+
+@dataclass(frozen=True)
+class Text:
+    counts: tuple[Counts, Counts]
+    usual_lengths: tuple[int, int]
+
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        """(n, WIDTH) columns."""
+        columns = np.empty((len(texts), WIDTH), np.float32)
+        for part in _chunks(texts):
+            columns[part] = self._measure(texts[part], read_grams(texts[part]))
+        return columns
+
+    def strangest_parts(self, texts: Sequence[str]) -> list[tuple[str, ...]]:
+        """The stretch around each text's most surprising byte, if any surprises."""
+        quotes: list[tuple[str, ...]] = []
+        for part in _chunks(texts):
+            grams = read_grams(texts[part])
+            odds = np.add(*(counts.odds(view) for counts, view in zip(self.counts, grams.views, strict=True)))
+            peaks = np.maximum.reduceat(odds, grams.starts)
+            at_peak = np.flatnonzero(odds == np.repeat(peaks, grams.lengths))
+            first_peaks = at_peak[np.searchsorted(at_peak, grams.starts)]
+            places = (grams.starts, first_peaks, grams.starts + grams.lengths - GAP)
+            start, peak, end = map(grams.position_in_source, places)
+            spans = map(slice, np.maximum(start, peak - QUOTED_BEFORE), np.minimum(end, peak + QUOTED_AFTER))
+            found = [grams.source[span].decode(errors="ignore") for span in spans]
+            quotes += [(quote,) if quote and odd else () for quote, odd in zip(found, peaks.tolist(), strict=True)]
+        return quotes
+
+    def _measure(self, texts: Sequence[str], grams: Grams, counted: Mask | None = None) -> Vectors:
+        columns = np.empty((len(texts), WIDTH), np.float32)
+        columns[:, :2] = SURPRISE_GAIN * _surprises(self.counts, grams, counted)
+        columns[:, 2] = LENGTH_GAIN * np.log(_lengths(texts) + GAP)
+        cells = np.repeat(np.arange(len(texts)) * 2 * SKETCH, grams.lengths) + (grams.trigrams >> 4)
+        tallies = np.bincount(cells, minlength=len(texts) * 2 * SKETCH).reshape(len(texts), 2, SKETCH)
+        columns[:, 3:] = (tallies[:, 0] - tallies[:, 1]) * (SKETCH_GAIN / np.sqrt(grams.lengths))[:, None]
+        return columns
+
+
+def fit_text(texts: Sequence[str], ordinary: Rows, normals: Rows) -> tuple[Text, Vectors]:
+    """Count the labelled `normals` and the `ordinary` rows, which are shuffled. Also encode all `texts`.
+
+    A counted text is measured without its own counts, so that it looks as it would have if it were new.
+    """
+    rows = np.concatenate([normals, ordinary[~np.isin(ordinary, normals)]])
+    lengths = _lengths(texts)
+    rows = rows[np.cumsum(np.minimum(lengths[rows], HEAD + TAIL) + GAP) <= COUNTED_BYTES]
+    sample = [texts[row] for row in rows.tolist()]
+    grams = read_grams(sample)
+
+    def count(kept: Mask) -> tuple[tuple[Counts, Counts], Mask]:
+        counted = np.repeat(kept, grams.lengths)
+        return (_count(grams.views[0], counted), _count(grams.views[1], counted)), counted
+
+    counts, counted = count(np.ones(len(rows), bool))
+    # Attacks in the window would vouch for each other, so the second count leaves out the likeliest.
+    for _ in range(TRIMS):
+        surprise = _surprises(counts, grams, counted).max(axis=1)
+        counts, counted = count((surprise <= np.quantile(surprise, 1 - TRIMMED)) | np.isin(rows, normals))
+    shortest, longest = np.quantile(lengths[ordinary], [0.01, 0.99]).round().astype(int).tolist()
+    text = Text(counts, (shortest, longest))
+
+    columns = np.empty((len(texts), WIDTH), np.float32)
+    columns[rows] = text._measure(sample, grams, counted)
+    others = np.setdiff1d(np.arange(len(texts)), rows)
+    columns[others] = text.encode([texts[row] for row in others.tolist()])
+    return text, columns
+
+
+def _surprises(views: Sequence[Counts], grams: Grams, counted: Mask | None) -> Vectors:
+    """(n, views) in nats: about that of a text's most surprising byte."""
+    odds = [counts.odds(view, counted) for counts, view in zip(views, grams.views, strict=True)]
+    totals = np.column_stack([np.add.reduceat(one, grams.starts) for one in odds])
+    return np.log(1 + totals / 20, out=totals)
+
+
+def _lengths(texts: Sequence[str]) -> Rows:
+    return np.fromiter(map(len, texts), np.intp, len(texts))
+
+
+def _chunks(texts: Sequence[str]) -> Iterator[slice]:
+    size = sum(map(len, texts)) + GAP * len(texts)
+    step = max(32, CHUNK_BYTES * len(texts) // max(size, 1))
+    return (slice(start, start + step) for start in range(0, len(texts), step))
