@@ -42,6 +42,9 @@ class Incidents:
         """The latest first."""
         return sorted(self._incidents.all(), key=lambda incident: (incident.last, incident.count), reverse=True)
 
+    def get(self, incident_id: str) -> Incident | None:
+        return self._incidents.get(incident_id)
+
     def open(self) -> list[Incident]:
         return [incident for incident in self._incidents.all() if incident.status == "open"]
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Container
+from operator import itemgetter
 from typing import Literal
 
 from msgspec import Struct
@@ -55,6 +56,10 @@ class Labels:
     def all(self) -> list[Label]:
         """Oldest first."""
         return [label for _, label in sorted(self._labels.all(), key=lambda entry: entry[0])]
+
+    def newest(self, count: int) -> list[Label]:
+        """Newest first."""
+        return [label for _, label in sorted(self._labels.all(), key=itemgetter(0), reverse=True)[:count]]
 
     def put(self, label: Label) -> None:
         self.withdraw(label.event.id)

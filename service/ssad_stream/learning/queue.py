@@ -34,6 +34,10 @@ class Queue:
         """Best first."""
         return [self._asked[one] for one in self._ids]
 
+    def get(self, event_id: str) -> Queued | None:
+        """A question that is waiting, or that has left and is remembered."""
+        return self._asked.get(event_id)
+
     def ever_asked(self) -> list[Event]:
         return [queued.question.event for queued in self._asked.all()]
 

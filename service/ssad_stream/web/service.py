@@ -16,3 +16,4 @@ class Service:
     # By the part that has them. A fault fails /healthz, as a restart may cure it; a wait fails only /readyz.
     faults: dict[str, str] = field(default_factory=dict)
     waits: dict[str, str] = field(default_factory=dict)
+    story: str = ""  # what the demo is showing now, for the top of the page

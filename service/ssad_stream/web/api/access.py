@@ -6,6 +6,9 @@ from fastapi import Depends, Request
 
 from ssad_stream.learning import Learner
 from ssad_stream.web.api.problems import NoLearner
+from ssad_stream.web.atlas import Atlas, Atlases
+from ssad_stream.web.claims import Claims
+from ssad_stream.web.rates import Rates
 from ssad_stream.web.service import Service
 
 
@@ -24,3 +27,23 @@ async def _learner(service: TheService) -> Learner:
 
 
 ActiveLearner = Annotated[Learner, Depends(_learner)]
+
+
+async def _claims(request: Request) -> Claims:
+    claims: Claims = request.app.state.claims
+    return claims
+
+
+async def _rates(request: Request) -> Rates:
+    rates: Rates = request.app.state.rates
+    return rates
+
+
+def _atlas(request: Request, learner: ActiveLearner) -> Atlas | None:
+    atlases: Atlases = request.app.state.atlases
+    return atlases.current(learner)
+
+
+TheClaims = Annotated[Claims, Depends(_claims)]
+TheRates = Annotated[Rates, Depends(_rates)]
+TheAtlas = Annotated[Atlas | None, Depends(_atlas)]

@@ -53,4 +53,4 @@ def explain_failures(app: FastAPI) -> None:
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
         """FastAPI's own answer would quote the input, secrets and all."""
         first = error.errors()[0]
-        return answer(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}")
+        return answer(422, f"{'.'.join(map(str, first['loc'])) or 'body'}: {first['msg']}")

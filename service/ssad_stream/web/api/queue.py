@@ -1,42 +1,60 @@
 """The labelling queue."""
 
-from fastapi import APIRouter
-from pydantic import Field
+import time
 
+from fastapi import APIRouter
+from pydantic import Field, TypeAdapter
+
+from ssad_stream.learning import Learner
 from ssad_stream.learning.queue import Queued
 from ssad_stream.records import Why
-from ssad_stream.web.api.access import ActiveLearner
-from ssad_stream.web.api.shapes import AboutEvent, Reason, Shape, about
+from ssad_stream.web.api.access import ActiveLearner, TheClaims
+from ssad_stream.web.api.bodies import Body, described, parse
+from ssad_stream.web.api.shapes import ScoredEvent, Shape, scored
 
 routes = APIRouter(tags=["queue"])
 
 
-class Question(AboutEvent):
-    score: float
-    model: int = Field(description="the version that gave the score")
+class Question(ScoredEvent):
     why: Why
-    reasons: list[Reason]
     since: float
 
     @classmethod
-    def of(cls, queued: Queued) -> "Question":
-        question = queued.question
-        return cls(
-            **about(question.event),
-            score=question.score,
-            model=queued.model,
-            why=question.why,
-            reasons=Reason.all_of(question.reasons),
-            since=queued.since,
-        )
+    def of(cls, queued: Queued, learner: Learner) -> "Question":
+        return cls(**scored(queued.question, queued.model, learner), why=queued.question.why, since=queued.since)
 
 
 class Questions(Shape):
     questions: list[Question] = Field(description="best first")
 
 
+class Claim(Shape):
+    reviewer: str = Field(min_length=1, max_length=100, description="any name that no other reviewer uses")
+    count: int = Field(1, ge=0, le=20, description="questions wanted; 0 gives all back")
+    showing: str | None = Field(None, description="stays first while it has no label, even if it has left the queue")
+    hold: list[str] = Field([], max_length=50, description="ids to keep from others as well, such as one to undo")
+    skip: list[str] = Field([], max_length=2000, description="ids that this reviewer does not want")
+
+
+_CLAIM = TypeAdapter(Claim)
+
+
 @routes.get("/queue")
 def queue(learner: ActiveLearner) -> Questions:
+    """Every waiting question, claimed or not."""
     with learner.lock:
         items = learner.queue.items()
-    return Questions(questions=[Question.of(queued) for queued in items])
+    return Questions(questions=[Question.of(queued, learner) for queued in items])
+
+
+@routes.post("/queue/claim", openapi_extra=described(_CLAIM.json_schema()))
+def claim(body: Body, learner: ActiveLearner, claims: TheClaims) -> Questions:
+    """The best questions that no other reviewer has. They are this one's until its next claim, or for 90 s."""
+    wish = parse(body, _CLAIM)
+    with learner.lock:
+        showing = learner.queue.get(wish.showing) if wish.showing and wish.showing not in learner.labels else None
+        by_id = {queued.question.event.id: queued for queued in filter(None, [showing, *learner.queue.items()])}
+    skipped = set(wish.skip)
+    wanted = [one for one in by_id if one not in skipped]
+    granted = claims.renew(wish.reviewer, wish.hold, wanted, wish.count, time.monotonic())
+    return Questions(questions=[Question.of(by_id[one], learner) for one in granted])

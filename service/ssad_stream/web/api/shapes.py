@@ -6,7 +6,8 @@ import msgspec
 from pydantic import BaseModel, ConfigDict, Field
 
 from ssad_stream import records
-from ssad_stream.records import Deviation, Event
+from ssad_stream.learning import Learner
+from ssad_stream.records import Deviation, Event, Verdict
 
 
 class Shape(BaseModel):
@@ -23,10 +24,6 @@ class Reason(Shape):
     high: float | None = None
     substrings: tuple[str, ...] = Field((), description="the parts of a text most to blame")
 
-    @classmethod
-    def all_of(cls, reasons: list[records.Reason]) -> list["Reason"]:
-        return [cls.model_validate(reason) for reason in reasons]
-
 
 class AboutEvent(Shape):
     id: str
@@ -35,7 +32,28 @@ class AboutEvent(Shape):
     event: dict[str, Any] = Field(description="with its secrets removed")
 
 
+class ScoredEvent(AboutEvent):
+    score: float
+    model: int = Field(description="the version that gave the score")
+    threshold: float | None = Field(description="of that model, while its fit is in the history")
+    reasons: list[Reason]
+
+
 def about(event: Event) -> dict[str, Any]:
     """The fields of `AboutEvent`."""
     body = msgspec.json.decode(event.payload)
     return {"id": event.id, "partition": event.partition, "offset": event.offset, "event": body}
+
+
+def scored(found: records.Question | records.Finding, model: int, learner: Learner) -> dict[str, Any]:
+    """The fields of `ScoredEvent`."""
+    with learner.lock:
+        fit = learner.history.record_of(model)
+    judged = {"score": found.score, "model": model, "threshold": fit and fit.threshold, "reasons": found.reasons}
+    return about(found.event) | judged
+
+
+def verdict_of(event: Event, learner: Learner) -> Verdict | None:
+    """Hold the learner's lock."""
+    label = learner.labels.get(event.id)
+    return label.verdict if label else None

@@ -27,10 +27,12 @@ class LearnerStatus(Shape):
     label_revision: int = Field(description="rises with every change to the labels")
     learned_revision: int = Field(description="the serving model has learned from the labels up to this revision")
     open_incidents: int
+    id_field: str | None = Field(description="the field that identifies an event; null where its position does")
 
 
 class Status(Shape):
     source: str
+    story: str = Field(description="what the demo is showing now; otherwise empty")
     time: float
     events: int = Field(description="scored by this copy since it started, as are the next two")
     alerts: int
@@ -48,6 +50,7 @@ def status(service: TheService) -> Status:
     unreadable = {"input": "most of it is unreadable"} if any(one.mostly_unreadable for one in scorers) else {}
     return Status(
         source=service.source,
+        story=service.story,
         time=time.time(),
         events=sum(one.events for one in scorers),
         alerts=sum(one.alerts for one in scorers),
@@ -78,4 +81,5 @@ def _of_learner(learner: Learner) -> LearnerStatus:
             label_revision=labels.revision,
             learned_revision=fit.label_revision if fit else 0,
             open_incidents=len(learner.incidents.open()),
+            id_field=learner.settings.id,
         )

@@ -1,0 +1,110 @@
+"""What helps to judge an event: what is usual in its fields, and the events most like it."""
+
+from typing import Any
+
+import numpy as np
+from fastapi import APIRouter, HTTPException
+from pydantic import Field
+
+from ssad_stream.features import FieldKind, Table, flatten
+from ssad_stream.learning import Learner
+from ssad_stream.learning.rescore import rescore
+from ssad_stream.model.arrays import Vectors
+from ssad_stream.records import Event, Verdict
+from ssad_stream.web.api.access import ActiveLearner, TheAtlas
+from ssad_stream.web.api.shapes import Shape
+from ssad_stream.web.atlas import Atlas
+
+routes = APIRouter(tags=["queue"])
+
+SIMILAR = 4
+# The atlas may be older than these, and a reviewer expects to meet the answer just given.
+FRESH_LABELS = 30
+# A labelled event goes ahead of nearer ones only if it is this alike, since its label would otherwise mislead.
+ALIKE = 0.4
+
+
+class FieldValue(Shape):
+    name: str
+    value: Any
+    kind: FieldKind | None = Field(description="null where the model does not know the field")
+    number: float | None = Field(description="the value as the model reads it")
+    usual: tuple[float, float] | None = Field(description="the range of 98 % of the window")
+    share: float | None = Field(description="of the window that has this category")
+
+
+class Similar(Shape):
+    id: str
+    likeness: float = Field(description="1 is the same to the model; 0 is no nearer than the window's events typically")
+    label: Verdict | None
+    note: str
+    fields: dict[str, Any] = Field(description="by dotted name")
+
+
+class Context(Shape):
+    typical_score: float | None = Field(description="the median of the window")
+    fields: list[FieldValue]
+    similar: list[Similar]
+
+
+@routes.get("/context")
+def context(id: str, learner: ActiveLearner, atlas: TheAtlas) -> Context:
+    """For an event that has been asked about or labelled."""
+    with learner.lock:
+        queued, label = learner.queue.get(id), learner.labels.get(id)
+        fresh = [one.event for one in learner.labels.newest(FRESH_LABELS)]
+    event = queued.question.event if queued else label and label.event
+    if not (event and atlas):
+        raise HTTPException(404, "no question or label has this id" if atlas else "there is no model yet")
+    scored = rescore(atlas.detector, [event, *fresh])
+    if 0 in scored.table.refused:
+        raise HTTPException(404, "the model cannot read this event")
+    fresh = [fresh[row - 1] for row in scored.table.rows[1:].tolist()]
+    return Context(
+        typical_score=float(np.median(atlas.scores[: atlas.sampled])) if atlas.sampled else None,
+        fields=_fields(event, scored.table, atlas),
+        similar=_similar(event, fresh, scored.vectors, atlas, learner) if atlas.sampled else [],
+    )
+
+
+def _fields(event: Event, table: Table, atlas: Atlas) -> list[FieldValue]:
+    schema = atlas.detector.schema
+    kinds = {field.name: field.kind for field in schema.fields}
+    numbers = {name: one for name, one in zip(schema.numbers, table.numbers[0].tolist(), strict=True) if one == one}
+    shares = {
+        name: atlas.shares[name].get(column[0], 0.0)
+        for name, column in zip(schema.categories, table.categories, strict=True)
+    }
+    return [
+        FieldValue(
+            name=name,
+            value=value,
+            kind=kinds.get(name),
+            number=numbers.get(name),
+            usual=atlas.ranges.get(name),
+            share=shares.get(name),
+        )
+        for name, value in flatten(event.payload).items()
+    ]
+
+
+def _similar(event: Event, fresh: list[Event], vectors: Vectors, atlas: Atlas, learner: Learner) -> list[Similar]:
+    """`vectors` are of the event, then of `fresh`."""
+    events = atlas.events + fresh
+    distances = np.concatenate([np.linalg.norm(part - vectors[0], axis=1) for part in (atlas.vectors, vectors[1:])])
+    likeness = np.clip(1 - distances / max(float(np.median(distances[: atlas.sampled])), 1e-9), 0, 1).tolist()
+    nearest = {events[row].id: row for row in np.argsort(distances).tolist() if events[row].id != event.id}
+    with learner.lock:
+        labelled = [one for one, row in nearest.items() if likeness[row] >= ALIKE and one in learner.labels]
+        chosen = list(dict.fromkeys([*labelled[: SIMILAR - 1], *nearest]))[:SIMILAR]
+        labels = [learner.labels.get(one) for one in chosen]
+    return [
+        Similar(
+            id=one,
+            likeness=likeness[nearest[one]],
+            label=label.verdict if label else None,
+            note=label.note if label else "",
+            fields=flatten(events[nearest[one]].payload),
+        )
+        for one, label in zip(chosen, labels, strict=True)
+    ]

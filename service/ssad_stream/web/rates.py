@@ -1,0 +1,36 @@
+"""Events and alerts a second, over the last minutes."""
+
+import asyncio
+import time
+from collections import deque
+from typing import NamedTuple
+
+from ssad_stream.web.service import Service
+
+STEP_SECONDS = 2
+STEPS = 300
+
+
+class Rate(NamedTuple):
+    time: float
+    events: float
+    alerts: float
+
+
+class Rates:
+    def __init__(self) -> None:
+        self.recent: deque[Rate] = deque(maxlen=STEPS)
+        self._totals: Rate | None = None
+
+    async def watch(self, service: Service) -> None:
+        while True:
+            if scorers := list(service.scorers.values()):
+                self.note(time.time(), sum(one.events for one in scorers), sum(one.alerts for one in scorers))
+            await asyncio.sleep(STEP_SECONDS)
+
+    def note(self, now: float, events: int, alerts: int) -> None:
+        before, self._totals = self._totals, Rate(now, events, alerts)
+        # The totals fall when a worker restarts.
+        if before and now > before.time and events >= before.events and alerts >= before.alerts:
+            seconds = now - before.time
+            self.recent.append(Rate(now, (events - before.events) / seconds, (alerts - before.alerts) / seconds))
