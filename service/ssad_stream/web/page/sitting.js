@@ -1,0 +1,109 @@
+// One reviewer's questions and answers. The page moves on at once, and the answers are saved behind it, in order.
+
+import { get, giveLabels, post } from "./api.js";
+import { app, say } from "./state.js";
+
+const AHEAD = 3;
+const UNDOABLE = 20;
+const SKIPS_REMEMBERED = 1000;
+
+const reviewer = crypto.getRandomValues(new Uint32Array(3)).join("-");
+let saving = Promise.resolve();
+let unsaved = 0;
+let moves = 0;
+
+export const sitting = {
+  hand: null, // the question on show, then the next ones; null until they are loaded
+  answers: [], // { question, label, revision, model }, oldest first; a skip has no label
+  skipped: [],
+  notes: new Map(), // by event id, as are the contexts
+  contexts: new Map(),
+};
+
+export async function load() {
+  const { model, learned_revision } = app.status.learner;
+  for (const answer of sitting.answers) if (answer.revision <= learned_revision) answer.model ??= model;
+  if (!unsaved) await claim();
+}
+
+export function answer(label) {
+  const question = sitting.hand?.shift();
+  if (!question) return;
+  const given = { question, label };
+  sitting.answers = [...sitting.answers, given].slice(-UNDOABLE);
+  if (!label) {
+    sitting.skipped = [...sitting.skipped, question.id].slice(-SKIPS_REMEMBERED);
+    return save(async () => {});
+  }
+  const note = sitting.notes.get(question.id);
+  save(
+    async () => (given.revision = await giveLabels([{ id: question.id, label, note }])),
+    () => (sitting.answers = sitting.answers.filter((one) => one !== given)),
+  );
+}
+
+export function undo() {
+  const given = sitting.hand && sitting.answers.pop();
+  if (!given) return;
+  const { id } = given.question;
+  sitting.hand.unshift(given.question);
+  sitting.skipped = sitting.skipped.filter((one) => one !== id);
+  save(
+    async () => given.label && giveLabels([{ id, label: null }]),
+    () => sitting.answers.push(given),
+  );
+}
+
+export function unskip() {
+  sitting.skipped = [];
+  sitting.answers = sitting.answers.filter(({ label }) => label);
+  app.refresh();
+}
+
+/** Give the questions back for others. */
+export function leave() {
+  sitting.hand = null;
+  moves += 1;
+  post("queue/claim", { reviewer, count: 0 }, { keepalive: true }).catch(() => {}); // claims also expire
+}
+
+function save(write, takeBack) {
+  moves += 1;
+  unsaved += 1;
+  scrollTo(0, 0);
+  app.redraw();
+  saving = saving
+    .then(write)
+    .catch((failure) => {
+      takeBack();
+      say(`Your last answer was not saved: ${failure.message}.`, true);
+    })
+    .then(() => --unsaved || void app.refresh());
+}
+
+async function claim() {
+  const before = moves;
+  const showing = sitting.hand?.[0];
+  const undoable = sitting.answers.filter(({ label }) => label).map(({ question }) => question);
+  const hold = [...(sitting.hand ?? []), ...undoable].map(({ id }) => id).slice(0, 2 * UNDOABLE);
+  const wish = { reviewer, count: AHEAD, showing: showing?.id, hold, skip: sitting.skipped };
+  const { questions } = await post("queue/claim", wish);
+  await loadContexts(questions);
+  if (moves !== before) return;
+  // A new model may rank and explain it anew, but what somebody is reading must not change.
+  if (showing && showing.id === questions[0]?.id) questions[0] = showing;
+  else if (showing) say("Another reviewer took that one.");
+  sitting.hand = questions;
+}
+
+/** Ahead of time, and again after each move, since the last answer may be among the similar events. */
+async function loadContexts(questions) {
+  const { contexts } = sitting;
+  const asOf = moves;
+  const due = questions.filter(({ id }, at) => !contexts.has(id) || (at === 0 && contexts.get(id).asOf !== asOf));
+  const unexplained = (failure) => (failure.status === 404 ? {} : Promise.reject(failure));
+  await Promise.all(
+    due.map(async ({ id }) => contexts.set(id, { ...(await get("context", { id }).catch(unexplained)), asOf })),
+  );
+  for (const id of [...contexts.keys()].slice(0, -4 * UNDOABLE)) contexts.delete(id);
+}

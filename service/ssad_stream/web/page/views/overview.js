@@ -1,0 +1,94 @@
+// How the stream and the model are doing.
+
+import { get } from "../api.js";
+import { distribution } from "../charts/distribution.js";
+import { map } from "../charts/map.js";
+import { trend } from "../charts/trend.js";
+import { h } from "../dom.js";
+import { brief, count, literal, percent, plural, sentence } from "../format.js";
+import { card, chip, table } from "../parts/controls.js";
+import { warmUp } from "../parts/notices.js";
+import { app } from "../state.js";
+
+export const title = "Overview";
+
+const FEATURES = ["number", "boolean", "category", "text"];
+const CAUSES = {
+  not_utf8: "not UTF-8",
+  not_json: "not JSON",
+  not_object: "not an object",
+  over_limit: "over a limit",
+  bad_row: "a bad row",
+  bad_encoding: "a bad encoding",
+};
+const RATE_STEPS = 5;
+let overview, schema;
+
+export async function load() {
+  [overview, schema] = await Promise.all([get("overview"), get("fields")]);
+}
+
+export function draw() {
+  if (!overview) return null;
+  const { learner, source } = app.status;
+  const { scores } = overview;
+  return [
+    h("header.toolbar", h("h1", "Overview", h("small", literal(source)))),
+    !learner.model && h("section.card", warmUp(learner)),
+    h("div.tiles", app.status.scorer_models.length > 0 && rateTiles(), learnerTiles(learner)),
+    h(
+      "div.pair",
+      scores && card("Scores", `a sample of the window, by model ${scores.model}`, distribution(scores)),
+      scores && card("Map", "near means similar", map(overview.map)),
+      learner.model && fields(),
+      deadLetters(),
+    ),
+  ];
+}
+
+const tile = (name, figure, detail, ...more) => h("section.card.tile", h("h2", name), h("b", figure), h("small", detail), more);
+
+function rateTiles() {
+  const { events, alerts, lag } = app.status;
+  const recent = overview.rates.slice(-RATE_STEPS);
+  const now = (name, per) => (recent.length ? brief((per * recent.reduce((sum, one) => sum + one[name], 0)) / recent.length) : "–");
+  const waiting = lag ? ` · ${count(lag)} waiting` : "";
+  const share = events ? ` · ${percent(alerts / events)} of events` : "";
+  return [
+    tile("Events a second", now("events", 1), `${count(events)} scored${waiting}`, trend(overview.rates, "events")),
+    tile("Alerts a minute", now("alerts", 60), `${count(alerts)} flagged${share}`, trend(overview.rates, "alerts")),
+  ];
+}
+
+const learnerTiles = ({ labels, anomaly_labels, window, queue }) => [
+  tile("Labels", count(labels), `${count(anomaly_labels)} anomaly · ${count(labels - anomaly_labels)} normal`),
+  tile("Window", count(window), `sampled events · ${plural(queue, "question")} waiting`),
+];
+
+function fields() {
+  const rows = schema.fields.map(({ name, kind, why }) =>
+    h(
+      "tr",
+      h("td", h("code", literal(name))),
+      h("td", chip(FEATURES.includes(kind) ? "unexplored" : "plain", sentence(kind))),
+      h("td.muted", literal(why), name === schema.clock && "; gives the event time"),
+    ),
+  );
+  const used = schema.fields.filter(({ kind }) => FEATURES.includes(kind)).length;
+  const warnings = schema.warnings.map((warning) => h("p.warning", literal(sentence(warning))));
+  return card("Fields", `${count(used)} of ${count(rows.length)} are features`, warnings, table(["Field", "Taken as", "Why"], rows));
+}
+
+function deadLetters() {
+  const counts = Object.entries(app.status.dead_letters).map(([cause, number]) => `${count(number)} ${CAUSES[cause]}`);
+  const rows = overview.dead_letters.map(({ partition, offset, cause, detail }) =>
+    h(
+      "tr",
+      h("td", h("code", partition == null ? offset : `${partition}:${offset}`)),
+      h("td", chip("anomaly", sentence(CAUSES[cause]))),
+      h("td.muted", literal(detail)),
+    ),
+  );
+  const none = h("p.muted", "None. Records that cannot be read would be listed here, with the cause.");
+  return card("Dead letters", counts.join(" · "), rows.length ? table(["Position", "Cause", "Detail"], rows) : none);
+}
