@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -81,7 +82,18 @@ class _Node:
                 yield child.path, column
 
     def _members(self, values: Column) -> Iterable[Column]:
-        if not (self.struct and values):
-            return (descend(values, child.path[-1]) for child in self.children)
-        struct, absent = self.struct, astuple(self.struct())
-        return zip(*[astuple(value) if type(value) is struct else absent for value in values], strict=True)
+        if self.struct and values:
+            struct, absent = self.struct, astuple(self.struct())
+            return zip(*[astuple(value) if type(value) is struct else absent for value in values], strict=True)
+        steps = [child.path[-1] for child in self.children]
+        items = _items(values, max((step + 1 for step in steps if isinstance(step, int)), default=0))
+        return (items[step] if isinstance(step, int) and step != LENGTH else descend(values, step) for step in steps)
+
+
+def _items(values: Column, count: int) -> Sequence[Column]:
+    """The first `count` items of each array, by position."""
+    if not (values and count):
+        return [()] * count
+    absent = [math.nan] * count
+    arrays = [(value if len(value) >= count else value + absent) if type(value) is list else absent for value in values]
+    return list(islice(zip(*arrays, strict=False), count))

@@ -27,6 +27,7 @@ _SAMPLE_EVENTS = 400
 _SAMPLE_BYTES = 8 * 2**20
 _RAREST_SHARE = 0.01
 _ITEMS_OF_RAGGED_ARRAY = 3
+_TOO_WIDE = f"only the first {MAX_FEATURES:,} fields are read; choose others with --ignore"
 
 
 class _Found(NamedTuple):
@@ -43,7 +44,7 @@ def infer_schema(payloads: Sequence[bytes], settings: FieldSettings, previous: S
     if not events:
         raise Unfit("there is no readable event to learn from")
     survey = _Survey(settings, previous, len(events))
-    found = _with_distinct_names(_within_limit(list(survey.members((), events))))
+    found = _with_distinct_names(list(survey.members((), events)))
     fields = tuple(field for field, _ in found)
     if not any(field.kind in FEATURE_KINDS for field in fields):
         raise Unfit(_no_usable_field(fields))
@@ -54,7 +55,7 @@ def infer_schema(payloads: Sequence[bytes], settings: FieldSettings, previous: S
         clock=clock,
         clock_format=clock_format,
         id=settings.id if settings.id in ids else next(iter(ids), None),
-        warnings=(*_unmatched_names(settings, survey.names), *doubts),
+        warnings=(*_unmatched_names(settings, survey.names), *doubts, *([_TOO_WIDE] if survey.overflowed else [])),
     )
 
 
@@ -74,10 +75,12 @@ class _Survey:
 
     def __init__(self, settings: FieldSettings, previous: Schema | None, events: int) -> None:
         self.names: list[str] = []
+        self.overflowed = False
+        self._leaves = 0
         self._secrets = Secrets(settings)
         self._id = fold(settings.id) if settings.id else None
         self._ignored = re.compile(rf"(?:{pattern(settings.ignore)})(?:\..*)?", re.DOTALL)
-        self._forced = [(re.compile(pattern([name]), re.DOTALL), kind) for name, kind in settings.field.items()]
+        self._forced = [(re.compile(pattern([name])), kind) for name, kind in settings.field.items()]
         named = [fold(name) for name in (*settings.ignore, *settings.field, *settings.redact, settings.id) if name]
         self._named = {".".join(name.split(".")[: depth + 1]) for name in named for depth in range(name.count(".") + 1)}
         known = [field for field in previous.fields if field.kind != "ignored"] if previous else []
@@ -103,6 +106,9 @@ class _Survey:
         if settled := self._settle(path):
             yield _found(path, settled, values)
             return
+        if self._leaves >= MAX_FEATURES and fold(dotted(path)) not in self._named:
+            self.overflowed = True
+            return
         types = Counter(map(type, values))
         shape = max(types, key=lambda kind: types[kind], default=None)
         if shape not in (dict, list) or 2 * types[shape] < len(values):
@@ -127,6 +133,7 @@ class _Survey:
         return (forced[-1], "named in the field setting") if forced else None
 
     def _leaf(self, path: Path, values: Column) -> _Found:
+        self._leaves += 1
         key = next(step for step in reversed(path) if isinstance(step, str))
         judged = judge("" if path[-1] == LENGTH else key, values, self._before.get(path)) if values else None
         return _found(path, judged or ("ignored", "always missing"), values)
@@ -149,16 +156,6 @@ def _found(path: Path, judged: Judgement, values: Column = ()) -> _Found:
 
 def _are_numeric(values: Column) -> bool:
     return bool(values) and bool(np.isfinite(as_numbers([values], len(values))).mean() >= 0.9)
-
-
-def _within_limit(found: list[_Found]) -> list[_Found]:
-    """Keep the features that most events have."""
-    features = sorted((one for one in found if one.field.kind in FEATURE_KINDS), key=lambda one: -len(one.values))
-    surplus = {one.field.path for one in features[MAX_FEATURES:]}
-    if not surplus:
-        return found
-    others = _found(("*",), ("ignored", f"fields beyond the {MAX_FEATURES:,} most frequent"))
-    return [*(one for one in found if one.field.path not in surplus), others]
 
 
 def _with_distinct_names(found: list[_Found]) -> list[_Found]:
@@ -189,10 +186,8 @@ def _elect_clock(
         texts = [text for text in as_categories(values) if text] if field.kind == "time" else []
         if 2 * len(texts) <= events or not field.name:
             continue
-        possible = [EPOCH] if _are_numeric(texts) else formats(texts, settings.date_order)
-        incumbent = previous is not None and previous.clock == field.name
-        if previous and incumbent and previous.clock_format in possible:
-            possible = [previous.clock_format]
+        before = previous.clock_format if previous and previous.clock == field.name else None
+        possible, incumbent = formats(texts, settings.date_order, before), before is not None
         if len(possible) > 1:
             doubts.append(
                 f"{field.name!r} could have the day or the month first, so it is not used as the clock; "

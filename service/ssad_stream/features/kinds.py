@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ssad_stream.features.paths import words
 from ssad_stream.features.schema import FieldKind
-from ssad_stream.features.times import TIMESTAMP, are_recent
+from ssad_stream.features.times import EPOCH, SPREADSHEET, TIMESTAMP, are_recent
 from ssad_stream.features.values import FALSE, MISSING_NUMBER, TRUE, Column, as_categories, as_numbers
 
 Judgement = tuple[FieldKind, str]
@@ -37,7 +37,7 @@ _BOOLEAN_WORDS = TRUE | FALSE
 _PADDED_NUMBER = re.compile(r"0\d+")
 _ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?|[0-9a-f]{0,4}(?::[0-9a-f.]{0,15}){2,7}", re.IGNORECASE)
 # A UUID, a hash, a ULID, or a prefix and a serial number.
-_IDENTIFIER = re.compile(r"[a-z_:#-]*\d+(?:[-_:]\d+)*|(?=.*\d)(?:[a-z]+[-_])?[0-9a-f-]{8,}|(?=.*\d)[\w-]{16,}")
+_IDENTIFIER = re.compile(r"[a-z_:#-]*\d+(?:[-_:]\d+)*|(?=.*\d)(?:[a-z]+[-_])?[0-9a-f-]{8,128}|(?=.*\d)[\w-]{16,128}")
 _SHORT_NAME = re.compile(r"[\w.@+-]{1,40}(?: [\w.-]{1,15})?")
 
 
@@ -90,8 +90,11 @@ def _judge_numbers(name: tuple[str, ...], numbers: NDArray[np.float64], before: 
     whole = bool((distinct == np.floor(distinct)).all())
     unique = _are_unique(len(distinct), len(numbers), before)
     counts = _counts_up(numbers, whole and unique, before)
-    if (counts or before == "time" or not _TIME_WORDS.isdisjoint(name)) and are_recent(numbers):
+    named_like_time = not _TIME_WORDS.isdisjoint(name)
+    if (counts or named_like_time or before == "time") and are_recent(numbers.tolist(), EPOCH):
         return "time", "epoch times"
+    if named_like_time and (counts or "date" in name) and are_recent(numbers.tolist(), SPREADSHEET):
+        return "time", "spreadsheet dates"
     if whole and _named_like_id(name):
         return ("id", "named like an id") if unique or counts else ("category", "an id that recurs")
     if whole and last in _CODE_WORDS:

@@ -31,8 +31,8 @@ def words(name: str) -> tuple[str, ...]:
 
 
 def pattern(names: Iterable[str]) -> str:
-    """A regular expression for the folded form of any of the names, in which `*` stands for anything."""
-    return "|".join(".*".join(map(re.escape, fold(name).split("*"))) for name in names) or "(?!)"
+    """A regular expression for the folded form of any of the names, in which `*` stands for anything but a dot."""
+    return "|".join("[^.]*".join(map(re.escape, fold(name).split("*"))) for name in names) or "(?!)"
 
 
 def is_phrase(value: Any) -> bool:
@@ -56,3 +56,11 @@ def flatten(payload: bytes) -> dict[str, Any]:
 
     visit((), load(payload))
     return flat
+
+
+def value_of(payload: bytes, name: str) -> Any:
+    """Return the value of a field that a user has named, in whatever letter case, or None."""
+    flat = flatten(payload)
+    if name in flat:
+        return flat[name]
+    return next((value for key, value in flat.items() if fold(key) == fold(name)), None)

@@ -17,7 +17,7 @@ decode_object = msgspec.json.Decoder(dict[str, Any]).decode
 
 TOO_LARGE = Refusal("over_limit", f"the record is larger than {MAX_RECORD_BYTES // 2**20} MiB")
 
-_QUOTE, _COLON, _OPEN_ARRAY, _OPEN_OBJECT = b'":[{'
+_QUOTE, _COLON, _OPEN_ARRAY, _OPEN_OBJECT, _I = b'":[{I'
 _ALL_BUT_OPENERS = bytes(set(range(256)) - set(b"[{"))
 _ALL_BUT_STRUCTURE = bytes(set(range(256)) - set(b'[{}]":'))
 _DEPTH_CHANGE = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], dtype=np.int8)
@@ -73,7 +73,8 @@ def _excess(payload: bytes) -> Refusal | None:
             return None
     elif len(payload) > MAX_RECORD_BYTES:
         return TOO_LARGE
-    marks = np.frombuffer(_without_escaped_quotes(payload).translate(None, _ALL_BUT_STRUCTURE), dtype=np.uint8)
+    unescaped = payload.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(unescaped.translate(None, _ALL_BUT_STRUCTURE), dtype=np.uint8)
     marks = marks[~np.logical_xor.accumulate(marks == _QUOTE)]
     if _DEPTH_CHANGE[marks].cumsum(dtype=np.int32).max(initial=0) > MAX_DEPTH:
         return Refusal("over_limit", f"the record is nested more than {MAX_DEPTH} levels deep")
@@ -82,20 +83,13 @@ def _excess(payload: bytes) -> Refusal | None:
     return None
 
 
-def _without_escaped_quotes(text: bytes) -> bytes:
-    return text.replace(b"\\\\", b"").replace(b'\\"', b"") if b"\\" in text else text
-
-
 def _without_constants(payload: bytes) -> bytes:
-    """Turn NaN and Infinity into null. Python writes them in event after event, so this avoids a full rewrite."""
-    for constant in (b"NaN", b"-Infinity", b"Infinity") if b"I" in payload else (b"NaN",):
-        *pieces, last = payload.split(constant)
-        mended, quotes = [], 0
-        for piece in pieces:
-            quotes += _without_escaped_quotes(piece).count(_QUOTE)
-            mended += [piece, constant if quotes % 2 else b"null"]
-        payload = b"".join([*mended, last])
-    return payload
+    """Turn NaN and Infinity into null. Python writes them in event after event, so this avoids a full rewrite.
+
+    A tab is white space between values but an error inside a string, so a changed string never decodes.
+    """
+    payload = payload.replace(b"NaN", b"null\t")
+    return payload.replace(b"-Infinity", b"null\t").replace(b"Infinity", b"null\t") if _I in payload else payload
 
 
 def _rewritten(payload: bytes) -> bytes | Refusal:

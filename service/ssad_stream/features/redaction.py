@@ -15,6 +15,7 @@ from ssad_stream.settings.fields import FieldSettings
 
 MASK = "[redacted]"
 
+_LINE_FEED, _RETURN = b"\n\r"
 _REMEMBERED_KEYS = 10_000
 _CONTAINERS = frozenset({dict, list})
 # Characters of a string, items of an array and members of an object. The first cut spares all that a schema reads.
@@ -23,7 +24,7 @@ _CUTS = (
     *((32, 4, 2048), (32, 4, 512), (32, 2, 64), (32, 1, 8), (0, 0, 0)),
 )
 
-_KEY = re.compile(rb"""([^"',{}&?;<>:=\n]++)(["']?\s*+[:=>]\s*+)?""")
+_KEY = re.compile(rb"""([^"',{}&?;<>:=\n]++)(["'?]?\s*+[:=>]\s*+)?""")
 _WHOLE_VALUE = re.compile(rb"""(?:"(?:[^"\\]|\\.)*+"|-?[\d.]++|true|false|null)(?=\s*+(?:,\s*+"|\}|$))""", re.DOTALL)
 _ESCAPE = re.compile(r"\\+u([0-9a-fA-F]{4})|%([0-9a-fA-F]{2})")
 
@@ -40,10 +41,11 @@ class Redactor:
             return None
         event, kept = parsed
         # Nested events are always written anew, since a repeated key could hide an object from the search.
-        if not (is_flat(kept) and self._harmless_keys.issuperset(event)) or b"\n" in kept or b"\r" in kept:
-            masked = self._mask(event, ())
-            if masked or not is_flat(kept) or b"\n" in kept or b"\r" in kept:
-                kept = msgspec.json.encode(event)
+        if not is_flat(kept) or _LINE_FEED in kept or _RETURN in kept:
+            self._mask(event, ())
+            kept = msgspec.json.encode(event)
+        elif not self._harmless_keys.issuperset(event) and self._mask(event, ()):
+            kept = msgspec.json.encode(event)
         for cut in _CUTS:
             if len(kept) <= MAX_KEPT_BYTES:
                 break

@@ -25,34 +25,38 @@ _FIRST_WORDS_OF_FACTS = frozenset({"is", "has", "num", "n", "count", "uses"})
 _WORDS_OF_MEASURES = frozenset({"per", "to", "since"})
 
 
+# A flat key such as `card.number` or `cards.0.number` counts as the path that it spells.
+_POSITION = re.compile(r"\.\d+(?=\.|$)")
+# Where a name may seem to start, in a key or in text that cannot be parsed.
+_PIECE = re.compile(r"""[^."',{}&?;<>:=]+""")
+
+
 class Secrets:
     def __init__(self, settings: FieldSettings) -> None:
-        self._redacted = re.compile(rf"(?:.*\.)?(?:{pattern(settings.redact)})", re.DOTALL)
-        self._redacted_keys = re.compile(pattern(name.rpartition(".")[2] for name in settings.redact), re.DOTALL)
+        names = [_POSITION.sub("", name) for name in settings.redact]
+        self._redacted = re.compile(rf"(?:^|\.)(?:{pattern(names)})(?:\.|$)")
+        self._redacted_endings = re.compile(pattern(_pieces(name)[-1] for name in names))
         wanted = [name for name, kind in settings.field.items() if kind != "ignored"]
-        self._wanted = re.compile(pattern([*wanted, settings.id] if settings.id else wanted), re.DOTALL)
+        self._wanted = re.compile(pattern([*wanted, settings.id] if settings.id else wanted))
 
     def suspects(self, key: str) -> bool:
         """Whether a key could be secret, wherever it is."""
-        return _named_like_secret(key) or any(
-            self._redacted_keys.fullmatch(part) or self._redacted.fullmatch(part) for part in _prefixes(fold(key))
-        )
+        endings = self._redacted_endings
+        return any(_named_like_secret(piece) or endings.fullmatch(fold(piece)) for piece in _pieces(key))
 
     def why(self, path: Path) -> str | None:
         """Say why the member at this path is secret, or return None. Positions in arrays make no difference."""
         keys = [step for step in path if isinstance(step, str)]
         name = fold(".".join(keys))
-        if any(map(self._redacted.fullmatch, _prefixes(name))):
+        if self._redacted.search(_POSITION.sub("", name)):
             return "named in the redact setting"
-        if _named_like_secret(keys[-1]) and not self._wanted.fullmatch(name):
+        if any(map(_named_like_secret, _pieces(keys[-1]))) and not self._wanted.fullmatch(name):
             return "named like a secret"
         return None
 
 
-def _prefixes(name: str) -> list[str]:
-    """A flat key such as `card.number` counts as the member `number` of `card`."""
-    parts = name.split(".", 16)
-    return [".".join(parts[: count + 1]) for count in range(len(parts))]
+def _pieces(name: str) -> list[str]:
+    return _PIECE.findall(name) or [name]
 
 
 def _named_like_secret(key: str) -> bool:

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +11,10 @@ from numpy.typing import NDArray
 from ssad_stream.features.values import Column, as_numbers
 from ssad_stream.settings.fields import DateOrder
 
-# A format is one of these two, or one for `strptime`.
+# A format is one of these three, or one for `strptime`.
 EPOCH = "epoch"
 ISO = "iso"
+SPREADSHEET = "spreadsheet"  # days since 30 December 1899
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = (
@@ -35,35 +35,49 @@ _TIMES = (
     *(" %H:%M:%S %z", " %H:%M:%S %Z", " %H:%M:%S.%f %Z", ":%H:%M:%S %z"),
 )
 _START = datetime(1970, 1, 1)
+_START_IN_SPREADSHEET = (_START - datetime(1899, 12, 30)).days
 _YEAR_2000, _YEAR_2100, _YEAR_3000 = (datetime(year, 1, 1, tzinfo=UTC).timestamp() for year in (2000, 2100, 3000))
 
 
 def as_times(column: Column, written: str) -> NDArray[np.float64]:
     """Return seconds since the epoch, with NaN for whatever is no time in that format."""
     if written == EPOCH:
-        return _in_seconds(as_numbers([column], len(column))[:, 0])
-    if written == ISO:
-        return np.array([_seconds(value, ISO) for value in column], dtype=np.float64)
-    # `strptime` is slow, and neighbours often share their time.
-    seconds = {text: _seconds(text, written) for text in {value for value in column if type(value) is str}}
-    return np.array([seconds[value] if type(value) is str else math.nan for value in column], dtype=np.float64)
+        seconds = as_numbers([column], len(column))[:, 0]
+        # Seconds, milliseconds, microseconds and nanoseconds are told apart by their size.
+        for _ in range(3):
+            seconds[seconds > _YEAR_3000] /= 1000
+    elif written == SPREADSHEET:
+        days = as_numbers([column], len(column))[:, 0].clip(-1e9, 1e9)
+        seconds = ((days - _START_IN_SPREADSHEET) * 86400).round(2)
+    else:
+        # Neighbours often share their time, and `strptime` is slow.
+        parsed = {text: _seconds(text, written) for text in {value for value in column if type(value) is str}}
+        seconds = np.array([parsed[value] if type(value) is str else math.nan for value in column], dtype=np.float64)
+    # The years 1 and 9999 stand for "not set".
+    seconds[np.abs(seconds) > _YEAR_3000] = np.nan
+    return seconds
 
 
-def are_recent(numbers: NDArray[np.float64]) -> bool:
-    """Whether nearly all these numbers, taken as epoch times, fall in this century."""
-    seconds = _in_seconds(numbers)
+def are_recent(column: Column, written: str) -> bool:
+    """Whether nearly all the values, read in this format, fall in this century."""
+    seconds = as_times(column, written)
     return bool(np.mean((seconds > _YEAR_2000) & (seconds < _YEAR_2100)) >= 0.9)
 
 
-def formats(texts: Sequence[str], order: DateOrder | None) -> list[str]:
+def formats(texts: Sequence[str], order: DateOrder | None, before: str | None) -> list[str]:
     """Return the formats that read nearly all the texts. There are two where day and month could be swapped."""
     examples = [*texts[:: max(1, len(texts) // 20)], texts[-1]]
 
     def misses(written: str) -> int:
         return int(np.isnan(as_times(examples, written)).sum())
 
-    if misses(ISO) <= len(examples) // 10:
-        return [ISO]
+    if before and not order and not misses(before):
+        return [before]
+    if are_recent(examples, SPREADSHEET):
+        return [SPREADSHEET]
+    for written in (ISO, EPOCH):
+        if misses(written) <= len(examples) // 10:
+            return [written]
     dates = _UNAMBIGUOUS + _DAY_FIRST * (order != "month-first") + _MONTH_FIRST * (order != "day-first")
     typical = examples[len(examples) // 2]
     found = {
@@ -78,16 +92,9 @@ def formats(texts: Sequence[str], order: DateOrder | None) -> list[str]:
     return best[:1] if any("%b" in written for written in best) else best
 
 
-def _in_seconds(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Seconds, milliseconds, microseconds and nanoseconds are told apart by their size."""
-    for _ in range(3):
-        numbers = np.where(numbers > _YEAR_3000, numbers / 1000, numbers)
-    return np.where(np.abs(numbers) > _YEAR_3000, np.nan, numbers)
-
-
-def _seconds(value: Any, written: str) -> float:
+def _seconds(text: str, written: str) -> float:
     try:
-        moment = datetime.fromisoformat(value.strip()) if written == ISO else datetime.strptime(value.strip(), written)
-    except (AttributeError, ValueError):
+        moment = datetime.fromisoformat(text.strip()) if written == ISO else datetime.strptime(text.strip(), written)
+    except ValueError:
         return math.nan
     return moment.timestamp() if moment.tzinfo else (moment - _START).total_seconds()

@@ -1,8 +1,11 @@
 """Columns of decoded JSON values as numbers, categories or text. Each value is converted on its own merits."""
 
 import math
+import re
 import struct
+import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -17,7 +20,7 @@ def _in_any_case(*spellings: str) -> frozenset[str]:
     return frozenset(form for word in spellings for form in (word, word.lower(), word.upper(), word.title()))
 
 
-MISSING = _in_any_case("", " ", "null", "NaN", "NaT", "n/a", "#N/A", "<NA>", "\\N", "(null)")
+MISSING = _in_any_case("", "null", "NaN", "NaT", "n/a", "#N/A", "<NA>", "\\N", "(null)")
 # These could be real categories: NA is also North America.
 MISSING_NUMBER = MISSING | _in_any_case(
     *("na", "n.a.", "none", "nil", "missing", "undefined", "-", "--", "–", "—", "?", "."),
@@ -26,6 +29,7 @@ MISSING_NUMBER = MISSING | _in_any_case(
 TRUE = _in_any_case("true", "yes", "t", "y", "on", "wahr", "vrai", "verdadero")
 FALSE = _in_any_case("false", "no", "f", "n", "off", "falsch", "faux", "falso")
 
+_IS_TIDY = re.compile(rf"[!-~]{{1,{MAX_CATEGORY}}}").fullmatch
 _WORDS: dict[Any, float] = {
     **dict.fromkeys(MISSING_NUMBER, math.nan),
     **dict.fromkeys(TRUE, 1.0),
@@ -46,11 +50,11 @@ def as_numbers(columns: Sequence[Column], rows: int) -> NDArray[np.float64]:
 
 
 def _mixed_numbers(column: Column) -> NDArray[np.float64]:
-    try:
-        # NumPy reads None and numeric strings as `_number` does, without a loop in Python.
-        numbers = np.fromiter(map(_WORDS.get, column, column), np.float64, len(column))
-    except (TypeError, ValueError, OverflowError):
-        numbers = np.fromiter(map(_number, column), np.float64, len(column))
+    # The same numbers three ways, the fastest first. NumPy reads None and numeric strings, but no words.
+    for values in (column, map(_WORDS.get, column, column), map(_number, column)):
+        with suppress(TypeError, ValueError, OverflowError):
+            numbers = np.fromiter(values, np.float64, len(column))
+            break
     numbers[np.isinf(numbers)] = np.nan
     return numbers
 
@@ -63,8 +67,18 @@ def _number(value: Any) -> float:
 
 
 def as_categories(column: Column) -> list[str | None]:
-    spelled = [value.strip() if type(value) is str else spell(value) for value in column]
-    return [None if value in MISSING else value[:MAX_CATEGORY] for value in spelled]
+    """None where missing. Spacing, and how an accent is encoded, make no other category."""
+    types = set(map(type, column))
+    if types == {int}:
+        return [str(code)[:MAX_CATEGORY] for code in column]
+    texts = column if types == {str} else [value if type(value) is str else spell(value) for value in column]
+    changed = {text: _category(text) for text in set(texts) if text in MISSING or not _IS_TIDY(text)}
+    return list(map(changed.get, texts, texts)) if changed else list(texts)
+
+
+def _category(text: str) -> str | None:
+    tidy = unicodedata.normalize("NFC", " ".join(text[:MAX_CATEGORY].split()))
+    return None if tidy in MISSING else tidy
 
 
 def as_texts(column: Column) -> list[str]:

@@ -1,8 +1,8 @@
 """How the fields of an event are taken."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ssad_stream.settings.base import Names, Pairs, Settings
 
@@ -18,3 +18,9 @@ class FieldSettings(Settings):
     )
     redact: Names = Field((), description="fields to remove everywhere, beside those named like secrets")
     date_order: DateOrder | None = Field(None, description="how to read a date such as 01/02/2024")
+
+    @model_validator(mode="after")
+    def _id_is_public(self) -> Self:
+        if self.id in self.redact:
+            raise ValueError("the id field is published with every result, so it cannot be redacted")
+        return self

@@ -32,6 +32,7 @@ class NumberColumn:
     unit: str
     # A column that starts empty may turn out to hold words, which is no cause for a warning.
     expects_numbers: bool
+    warned: bool = False
 
     def literals(self, cells: Sequence[str], lines: Sequence[int]) -> Sequence[str]:
         return (
@@ -67,8 +68,8 @@ class NumberColumn:
                 )
             if meanings:
                 return meanings.pop()
-        if self.expects_numbers and not cell.strip().isdecimal():
-            self.expects_numbers = False
+        if self.expects_numbers and not self.warned and not cell.strip().isdecimal():
+            self.warned = True
             log.warning(
                 "line %d, column %r: not a number like those above it; such cells count as missing", line, self.name
             )

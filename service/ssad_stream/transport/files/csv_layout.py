@@ -36,7 +36,7 @@ def find_layout(lines: list[bytes], settings: FileSettings) -> Layout:
     delimiter = max(tables, key=lambda delimiter: _regularity(tables[delimiter]))
     rows = [row for row in tables[delimiter] if not (hint and row.line == 1)]
     line, header = _header(rows, settings)
-    below = [row for row in rows if row.line > line]
+    below = [row for row in rows if row.line > line and row.cells != header]
     return Layout(delimiter, header, _names(list(settings.columns) or header, below), line, below)
 
 

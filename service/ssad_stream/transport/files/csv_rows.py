@@ -24,7 +24,8 @@ def split_rows(blocks: Iterable[list[bytes]], delimiter: str, width: int | None 
     number = 1
     for block in blocks:
         # Bytes that are not UTF-8 are carried along, so that only their own row is refused.
-        waiting += [line.decode(errors="surrogateescape") + "\n" for line in block]
+        # Files that were joined have a byte-order mark wherever one began.
+        waiting += [line.decode(errors="surrogateescape").removeprefix("\ufeff") + "\n" for line in block]
         rows, used = _parse(waiting, number, delimiter, width, more=True)
         waiting, number = waiting[used:], number + used
         yield rows
@@ -34,21 +35,24 @@ def split_rows(blocks: Iterable[list[bytes]], delimiter: str, width: int | None 
 def _parse(lines: list[str], number: int, delimiter: str, width: int | None, more: bool) -> tuple[list[Row], int]:
     rows, used = [], 0
     while used < len(lines):
-        start = used
-        rest = map(lines.__getitem__, range(start, len(lines)))
-        reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
+        start, stop = used, min(len(lines), used + _MAX_LINES_OF_ROW)
+        reader = csv.reader(lines[start:stop], delimiter=delimiter, skipinitialspace=True, strict=True)
         try:
             for cells in reader:
                 end = start + reader.line_num
-                if end - used > 1 and ((width and len(cells) < width) or end - used > _MAX_LINES_OF_ROW):
+                if end - used > 1 and width and len(cells) < width:
                     break
                 rows.append(Row(number + used, cells, lines[used] if end - used == 1 else "".join(lines[used:end])))
                 used = end
             else:
-                break
+                continue
         except csv.Error as error:
-            if more and "end of data" in str(error) and len(lines) - used <= _MAX_LINES_OF_ROW:
-                break
+            # The quote is still open, and the row has not had all the lines that it may take.
+            if "end of data" in str(error) and stop - used < _MAX_LINES_OF_ROW:
+                if stop < len(lines):
+                    continue
+                if more:
+                    break
         rows.append(Row(number + used, None, lines[used]))
         used += 1
     return rows, used
