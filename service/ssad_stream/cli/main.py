@@ -28,6 +28,16 @@ COMMANDS = {
     "send": Command("feed a file to a topic", "feed:send", "SendSettings", ("FILE",)),
     "traffic": Command("print generated events", "feed:traffic", "TrafficSettings"),
     "review": Command("the review page on a state folder, with no input", "run:review", "ReviewSettings"),
+    "status": Command("a running service, or a state folder, at a glance", "status:status", "ShowSettings"),
+    "labels import": Command("store the labels in a file", "labels:import_file", "ImportSettings", ("FILE",)),
+    "labels export": Command("write all labels, with their events", "labels:export", "ExportSettings", ("[FILE]",)),
+    "labels withdraw": Command("remove a label, or all of a source", "labels:withdraw", "WithdrawSettings", ("[ID]",)),
+    "models list": Command("every fit, with the gate's verdict", "models:history", "ShowSettings"),
+    "models show": Command("one model, by default the serving one", "models:show", "ShowSettings", ("[VERSION]",)),
+    "models pin": Command("make every scorer use this model", "models:pin", "OrderSettings", ("VERSION",)),
+    "models unpin": Command("return to the latest model", "models:unpin", "OrderSettings"),
+    "models pause": Command("stop fitting; scoring and labelling go on", "models:pause", "OrderSettings"),
+    "models resume": Command("fit again", "models:resume", "OrderSettings"),
     "dead-letters resend": Command("send dead letters through again", "feed:resend", "ResendSettings"),
 }
 

@@ -10,3 +10,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def print_facts(facts: Iterable[tuple[str, object]]) -> None:
+    for name, value in facts:
+        print(f"{name:14}{printable(str(value))}")

@@ -1,6 +1,7 @@
 """The settings of each command."""
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field
 
@@ -10,7 +11,7 @@ from ssad_stream.settings.files import FileSettings
 from ssad_stream.settings.kafka import ConnectionSettings, KafkaSettings, TopicName
 from ssad_stream.settings.learning import LearningSettings
 from ssad_stream.settings.logs import LogSettings
-from ssad_stream.settings.web import WebSettings
+from ssad_stream.settings.web import ClientSettings, WebSettings
 
 
 class ReviewSettings(LogSettings, WebSettings, LearningSettings):
@@ -54,3 +55,32 @@ class TrafficSettings(LogSettings):
     rate: float = Field(200, gt=0, description="events a second")
     seed: int = Field(0, ge=0, description="seed of the generator")
     truth: str | None = Field(None, description="add the right answer, in a field of this name")
+
+
+class OrderSettings(LogSettings, ClientSettings):
+    pass
+
+
+class ShowSettings(OrderSettings):
+    as_json: bool = Field(False, alias="json", description="print JSON")
+
+
+class ImportSettings(LogSettings, KafkaSettings, FileSettings, ClientSettings):
+    label_field: str = Field("label", description="field that holds the label")
+    all_as: Literal["normal", "anomaly"] | None = Field(None, description="normal or anomaly, for every row")
+    id_field: str | None = Field(None, description="field that holds the event's id (default: id, or the service's)")
+    rows: Literal["events", "references"] | None = Field(
+        None, description="whether rows are whole events or references to them (default: found from their fields)"
+    )
+    source: str | None = Field(None, max_length=200, description="of rows that name none (default: the file's name)")
+    events: str | None = Field(None, description="file in which to look for the events that rows refer to")
+    topic: TopicName = Field("", description="Kafka topic in which to look for them (default: none)")
+
+
+class ExportSettings(OrderSettings):
+    source: str | None = Field(None, description="only the labels of this source")
+    csv: bool = Field(False, description="write CSV, as for a FILE.csv, instead of JSON Lines")
+
+
+class WithdrawSettings(OrderSettings):
+    source: str | None = Field(None, description="withdraw every label of this source")

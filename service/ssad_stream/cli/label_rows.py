@@ -1,0 +1,136 @@
+"""From the rows of a file to label requests."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import msgspec
+
+from ssad_stream.errors import UserError
+from ssad_stream.features import flatten, refusal
+from ssad_stream.features.limits import MAX_TEXT
+from ssad_stream.features.paths import fold
+from ssad_stream.features.payloads import load
+from ssad_stream.features.values import spell
+from ssad_stream.records import Batch, LabelRequest, Verdict
+from ssad_stream.settings.commands import ImportSettings
+from ssad_stream.transport.files import read_verdict
+from ssad_stream.web.label_files import GUARD
+
+ROWS_LOOKED_AT = 100
+NAMES_SHOWN = 12
+
+
+class Row(NamedTuple):
+    number: int  # from 1, not counting a header
+    request: LabelRequest | str  # or what is wrong with the row
+
+
+@dataclass(frozen=True)
+class Stream:
+    """What is known of the events that the labels are about."""
+
+    id_field: str | None
+    features: Collection[str]
+
+
+class LabelRows:
+    """A file either refers to events, by id or by position, or consists of them. Its first rows show which."""
+
+    def __init__(self, first: Batch, settings: ImportSettings, stream: Stream, source: str) -> None:
+        readable = [value for row, value in enumerate(first.values) if value and row not in first.refused]
+        names = list(dict.fromkeys(name for value in readable[:ROWS_LOOKED_AT] for name in flatten(value)))
+        folded = {fold(name) for name in names}
+        self._label_field, self._verdict, self._source = fold(settings.label_field), settings.all_as, source
+        self._id_names = [fold(name) for name in (settings.id_field, "id", stream.id_field) if name]
+        self.unlabelled = 0
+
+        shown = ", ".join(names[:NAMES_SHOWN]) + (", …" if len(names) > NAMES_SHOWN else "")
+        carries = any(name.partition(".")[0] == "event" for name in folded)
+        refers = carries or not folded.isdisjoint([*self._id_names, "offset"])
+        features = sum(fold(name) in folded for name in stream.features)
+        complete = 2 * features > len(stream.features) if stream.features else not refers
+        self._whole_events = settings.rows == "events" or (not settings.rows and complete)
+        if not names:
+            return
+        if settings.id_field and fold(settings.id_field) not in folded:
+            raise UserError(f"--id-field: there is no field {settings.id_field!r} (there are {shown})")
+        if not (self._verdict or any(self._label_field in map(fold, flatten(value)) for value in readable)):
+            raise UserError(
+                f"there is no field {settings.label_field!r} (there are {shown}): "
+                "name it with --label-field, or give every row one label with --all-as anomaly"
+            )
+        if not (self._whole_events or refers):
+            raise UserError(
+                f"the rows have no id, no offset and not the events' fields (they have {shown}): "
+                "name the id with --id-field, or pass --rows events"
+            )
+
+    def of(self, batch: Batch) -> Iterator[Row]:
+        for row, (value, offset) in enumerate(zip(batch.values, batch.offsets, strict=True)):
+            if refused := batch.refused.get(row) or refusal(value or b""):
+                yield Row(offset + 1, refused.detail)
+                continue
+            try:
+                request = self._request(load(value or b""))
+            except ValueError as error:
+                yield Row(offset + 1, str(error))
+                continue
+            if request:
+                yield Row(offset + 1, request)
+            else:
+                self.unlabelled += 1
+
+    def _request(self, row: Any) -> LabelRequest | None:
+        written = _take(row, self._label_field)
+        verdict: Verdict | None = self._verdict or read_verdict(written)
+        if not verdict:
+            return None
+        if self._whole_events:
+            return LabelRequest(verdict, event=row, source=self._source)
+
+        cells = {fold(name): value for name, value in row.items()}
+        event = cells.get("event")
+        exported_csv = isinstance(event, str) and event.startswith("{")
+        if exported_csv:
+            event = _decoded(event)
+
+        def text(*names: str) -> str:
+            found = next((spell(cells[name]) for name in names if cells.get(name) is not None), "")
+            if len(found) > MAX_TEXT:
+                raise ValueError(f"its {names[0]} is longer than {MAX_TEXT} characters")
+            return found.removeprefix(GUARD) if exported_csv else found
+
+        name = text(*self._id_names)
+        return LabelRequest(
+            verdict,
+            (name if event else name.strip()) or None,
+            _position(text("partition"), "partition"),
+            _position(text("offset"), "offset"),
+            event if isinstance(event, dict) else None,
+            text("source") or self._source,
+            text("note"),
+        )
+
+
+def _take(row: Any, name: str) -> Any:
+    """Remove a field by its folded, dotted name, and return its value."""
+    for key in row if isinstance(row, dict) else ():
+        if fold(key) == name:
+            return row.pop(key)
+        if name.startswith(f"{fold(key)}."):
+            return _take(row[key], name.removeprefix(f"{fold(key)}."))
+    return None
+
+
+def _decoded(event: Any) -> Any:
+    try:
+        return msgspec.json.decode(event)
+    except (ValueError, RecursionError):
+        raise ValueError("its event is not valid JSON") from None
+
+
+def _position(text: str, name: str) -> int | None:
+    if text and not (text.strip().isdecimal() and int(text) < 2**63):
+        raise ValueError(f"its {name} is not a whole number of 0 or more")
+    return int(text) if text else None

@@ -1,0 +1,50 @@
+"""`ssad status`: the service at a glance."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from ssad_stream.cli.client import connect
+from ssad_stream.cli.tables import print_facts
+from ssad_stream.settings.commands import ShowSettings
+
+
+def status(settings: ShowSettings) -> None:
+    with connect(settings) as client:
+        answer = client.call("GET", "status")
+    if settings.as_json:
+        print(json.dumps(answer, indent=2))
+    else:
+        print_facts(_lines(answer))
+
+
+def _lines(status: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    yield "source", status["source"]
+    if status["scorer_models"]:
+        yield "events", f"{status['events']:,} scored, {status['alerts']:,} flagged, {status['lag']:,} waiting"
+        causes = ", ".join(f"{count:,} {cause}" for cause, count in status["dead_letters"].items())
+        yield "dead letters", causes or "none"
+    if learner := status["learner"]:
+        yield "model", _model(learner)
+        yield "window", f"{learner['window']:,} events"
+        unmatched = f"; {learner['unmatched_labels']:,} matched no event" if learner["unmatched_labels"] else ""
+        anomalies = learner["anomaly_labels"]
+        yield "labels", f"{anomalies:,} anomaly, {learner['labels'] - anomalies:,} normal{unmatched}"
+        yield "queue", f"{learner['queue']:,} waiting"
+        yield "incidents", f"{learner['open_incidents']:,} open"
+    else:
+        yield "model", ", ".join(str(one or "none yet") for one in sorted(set(status["scorer_models"]))) or "none"
+        yield "learner", f"at {status['learner_address']}" if status["learner_address"] else "not in this copy"
+    for part, problem in status["problems"].items():
+        yield "problem", f"{part}: {problem}"
+
+
+def _model(learner: dict[str, Any]) -> str:
+    if not learner["model"]:
+        return f"none yet: warming up, at {learner['window']:,} of {learner['warm_up_events']:,} events"
+    notes = {
+        "pinned": learner["pinned"],
+        "learning is paused": learner["paused"],
+        "has not learned from the newest labels": learner["learned_revision"] < learner["label_revision"],
+    }
+    return ", ".join([f"{learner['model']}, threshold {learner['threshold']:.3g}", *filter(notes.get, notes)])
