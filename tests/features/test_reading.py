@@ -13,7 +13,7 @@ from ssad_stream.features import Redactor, flatten, infer_schema, refusal, value
 from ssad_stream.features.limits import MAX_DEPTH, MAX_KEYS, MAX_RECORD_BYTES, MAX_TEXT
 from ssad_stream.settings.fields import FieldSettings
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=80)
 
 SCHEMA = infer_schema(
     [

@@ -27,7 +27,7 @@ LINES = "".join(json.dumps(event) + "\n" for event in EVENTS)
     [
         *(LINES, "\ufeff" + LINES.replace("\n", "\r\n"), "\n" + LINES.replace("\n", "\n \n"), LINES.strip()),
         *(json.dumps(EVENTS), json.dumps(EVENTS, indent=2), json.dumps(EVENTS[:1]) + "\n" + json.dumps(EVENTS[1:])),
-        "\n".join(json.dumps(event, indent=2) for event in EVENTS),
+        *("\n".join(json.dumps(event, indent=2) for event in EVENTS), LINES.replace("\n", ",\n")),
     ],
 )
 def test_every_form_of_json_gives_the_same_events(tmp_path, monkeypatch, content, pack, chunk):
@@ -93,6 +93,7 @@ def test_an_empty_file_has_no_records(tmp_path, content):
         (b"Dear reader\nthis is prose\n", "--format"),
         (gzip.compress(LINES.encode())[:-12], "cut short"),
         (b'[{"n":1},{"n":', "cut short"),
+        (json.dumps({"count": 12, "data": EVENTS * 4}).encode(), "wrapped in an object"),
         (b'{\n "data": [' + b'{"n":1},' * 600_000, "wrapped in an object"),
     ],
     ids=lambda value: str(value[:12]),

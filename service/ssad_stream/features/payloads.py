@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from ssad_stream.features.limits import MAX_DEPTH, MAX_KEYS, MAX_RECORD_BYTES
+from ssad_stream.features.outline import outline
 from ssad_stream.records import Refusal
 
 T = TypeVar("T")
@@ -17,10 +18,8 @@ decode_object = msgspec.json.Decoder(dict[str, Any]).decode
 
 TOO_LARGE = Refusal("over_limit", f"the record is larger than {MAX_RECORD_BYTES // 2**20} MiB")
 
-_QUOTE, _COLON, _OPEN_ARRAY, _OPEN_OBJECT, _I = b'":[{I'
+_COLON, _OPEN_ARRAY, _OPEN_OBJECT, _I = b":[{I"
 _ALL_BUT_OPENERS = bytes(set(range(256)) - set(b"[{"))
-_ALL_BUT_STRUCTURE = bytes(set(range(256)) - set(b'[{}]":'))
-_DEPTH_CHANGE = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], dtype=np.int8)
 _SHORTEST_MEMBER = len('"":0,')
 _JSON_NAMES = {list: "an array", str: "a string", int: "a number", float: "a number", bool: "a boolean"}
 
@@ -73,10 +72,8 @@ def _excess(payload: bytes) -> Refusal | None:
             return None
     elif len(payload) > MAX_RECORD_BYTES:
         return TOO_LARGE
-    unescaped = payload.replace(b"\\\\", b"").replace(b'\\"', b"")
-    marks = np.frombuffer(unescaped.translate(None, _ALL_BUT_STRUCTURE), dtype=np.uint8)
-    marks = marks[~np.logical_xor.accumulate(marks == _QUOTE)]
-    if _DEPTH_CHANGE[marks].cumsum(dtype=np.int32).max(initial=0) > MAX_DEPTH:
+    _, marks, depths = outline(payload)
+    if depths.max(initial=0) > MAX_DEPTH:
         return Refusal("over_limit", f"the record is nested more than {MAX_DEPTH} levels deep")
     if np.count_nonzero(marks == _COLON) > MAX_KEYS:
         return Refusal("over_limit", f"the record has more than {MAX_KEYS:,} fields")

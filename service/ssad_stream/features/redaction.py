@@ -1,6 +1,7 @@
 """The form in which events and unreadable records are kept and published."""
 
 import re
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -17,6 +18,7 @@ MASK = "[redacted]"
 
 _LINE_FEED, _RETURN = b"\n\r"
 _REMEMBERED_KEYS = 10_000
+_LONGEST_NAME = 200
 _CONTAINERS = frozenset({dict, list})
 # Characters of a string, items of an array and members of an object. The first cut spares all that a schema reads.
 _CUTS = (
@@ -33,6 +35,7 @@ class Redactor:
     def __init__(self, settings: FieldSettings) -> None:
         self._secrets = Secrets(settings)
         self._harmless_keys: set[str] = set()
+        self._is_secret = lru_cache(_REMEMBERED_KEYS)(self._names_secret)
 
     def event(self, payload: bytes) -> bytes | None:
         """Return strict one-line JSON of at most 64 KiB with its secrets masked, or None if it is unreadable."""
@@ -58,7 +61,7 @@ class Redactor:
         text = value.replace(b"\0", b"")
         pieces, copied = [], 0
         for match in _KEY.finditer(text):
-            if match[2] and match.start() >= copied and self._is_secret(match[1]):
+            if match[2] and match.start() >= copied and self._is_secret(match[1][-_LONGEST_NAME:]):
                 pieces += [text[copied : match.end()], f'"{MASK}"'.encode()]
                 secret = _WHOLE_VALUE.match(text, match.end())
                 copied = secret.end() if secret else len(text)
@@ -83,10 +86,10 @@ class Redactor:
     def _remember(self, key: str) -> None:
         if len(self._harmless_keys) >= _REMEMBERED_KEYS:
             self._harmless_keys.clear()
-        if len(key) <= 200:
+        if len(key) <= _LONGEST_NAME:
             self._harmless_keys.add(key)
 
-    def _is_secret(self, written: bytes) -> bool:
+    def _names_secret(self, written: bytes) -> bool:
         key = _ESCAPE.sub(lambda match: chr(int(match[1] or match[2], 16)), written.decode(errors="ignore"))
         key = key.strip("\\ \t\r")
         # Outside JSON, nothing marks where the name starts.

@@ -6,22 +6,37 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ssad_stream.features.limits import MAX_RECORD_BYTES
+from ssad_stream.features.outline import outline
+from ssad_stream.features.payloads import load
 from ssad_stream.transport.files.blocks import Block, Unreadable, split_lines
 
 ARRAY = re.compile(rb"\s*\[\s*(?:\{|\]\s*$)")
 _INDENTED = re.compile(rb'\s*\{\s*[\r\n]\s+"')
 
-_QUOTE, _COMMA, _CLOSE_OBJECT = b'",}'
-_IS_MARK = bytes(byte in b'"[]{},' for byte in range(256))
-_DEPTH_CHANGE = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], dtype=np.int8)
+_COMMA, _OPEN_ARRAY, _CLOSE_ARRAY, _CLOSE_OBJECT = b",[]}"
+# An only record with an array of this many objects is an export or the answer of an API, and not an event.
+_FEWEST_WRAPPED = 10
+_UNWRAP = "the events are wrapped in an object; unwrap them with `jq -c '.KEY[]'`"
 
 
 def read_json(head: bytes, chunks: Iterable[bytes]) -> Iterator[Block]:
-    if ARRAY.match(head) or _INDENTED.match(head):
-        yield from _read_values(chunks, in_array=bool(ARRAY.match(head)))
-    else:
-        for lines in split_lines(chunks):
-            yield Block([line for line in lines if line and not line.isspace()])
+    in_array = bool(ARRAY.match(head))
+    first: list[bytes] = []
+    for block in _read_values(chunks, in_array) if in_array or _INDENTED.match(head) else _read_lines(chunks):
+        first += block.values[: 2 - len(first)]
+        yield block
+    if len(first) == 1 and any(map(_are_events, (load(first[0]) or {}).values())):
+        raise Unreadable(_UNWRAP)
+
+
+def _are_events(value: object) -> bool:
+    return isinstance(value, list) and len(value) >= _FEWEST_WRAPPED and all(type(item) is dict for item in value)
+
+
+def _read_lines(chunks: Iterable[bytes]) -> Iterator[Block]:
+    for lines in split_lines(chunks):
+        # Lines that were copied out of an array end in a comma.
+        yield Block([line.removesuffix(b",") for line in lines if line and not line.isspace()])
 
 
 def _read_values(chunks: Iterable[bytes], in_array: bool) -> Iterator[Block]:
@@ -34,7 +49,7 @@ def _read_values(chunks: Iterable[bytes], in_array: bool) -> Iterator[Block]:
         if len(rest) > MAX_RECORD_BYTES:
             raise Unreadable(
                 f"record {count + 1} does not end within {MAX_RECORD_BYTES // 2**20} MiB: a quote or bracket is "
-                "unmatched, or the events are wrapped in an object (unwrap them with `jq -c '.KEY[]'`)"
+                f"unmatched, or {_UNWRAP}"
             )
     if rest.strip():
         yield Block([rest.strip()])
@@ -44,14 +59,10 @@ def _read_values(chunks: Iterable[bytes], in_array: bool) -> Iterator[Block]:
 
 def _cut(text: bytes, depth: int, level: int) -> tuple[list[bytes], bytes, int]:
     """Return the complete values at nesting `level`, the text after them, and the depth at which that starts."""
-    plain = text.replace(b"\\\\", b"__").replace(b'\\"', b"__")
-    places = np.flatnonzero(np.frombuffer(plain.translate(_IS_MARK), dtype=np.bool_))
-    marks = np.frombuffer(plain, dtype=np.uint8)[places]
-    outside = ~np.logical_xor.accumulate(marks == _QUOTE) & (marks != _QUOTE)
-    places, marks = places[outside], marks[outside]
-    after = depth + _DEPTH_CHANGE[marks].cumsum(dtype=np.int32)
+    places, marks, depths = outline(text)
+    after = depths + depth
     # The brackets of the array itself belong to no value.
-    own = (np.minimum(after - _DEPTH_CHANGE[marks], after) == 0) & (level == 1) & np.isin(marks, list(b"[]"))
+    own = (((marks == _OPEN_ARRAY) & (after == 1)) | ((marks == _CLOSE_ARRAY) & (after == 0))) & (level == 1)
     ends_object = (marks == _CLOSE_OBJECT) & (after == level)
     cuts = np.flatnonzero(own | ends_object | ((marks == _COMMA) & (after == level)))
     values, start = [], 0
