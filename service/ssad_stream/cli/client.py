@@ -101,7 +101,7 @@ def _on_state(folder: Path) -> Iterator[Client]:
     token = secrets.token_urlsafe()
     with (
         closing(SqliteStore(folder)) as store,
-        closing(InlineRetrainer(settings := as_last_run(LearningSettings(), store))) as retrainer,
+        closing(InlineRetrainer(settings := as_last_run(LearningSettings.model_validate({}), store))) as retrainer,
         closing(Learner(settings, store, retrainer, SOURCE)) as learner,
         socket.create_server(("127.0.0.1", 0)) as listener,
         answering(listener, Service(f"the state in {folder}", learner=learner), token),

@@ -37,7 +37,8 @@ def _in_file(
 
     schema = None
     # The two files may share their habits, but not their layout.
-    with open_source(path, FileSettings(encoding=settings.encoding, decimal=settings.decimal)) as source:
+    habits = FileSettings.model_validate(settings.model_dump(include={"encoding", "decimal"}))
+    with open_source(path, habits) as source:
         for batch in source.batches():
             payloads = [None if row in batch.refused else value for row, value in enumerate(batch.values)]
             if id_field and any(payloads):
@@ -53,7 +54,7 @@ def _in_file(
 def _schema(payloads: list[bytes | None], id_field: str, path: str) -> Schema:
     """Of the id alone, found and read as a scorer does it."""
     try:
-        schema = infer_schema(list(filter(None, payloads)), FieldSettings(id=id_field))
+        schema = infer_schema(list(filter(None, payloads)), FieldSettings.model_validate({"id": id_field}))
     except Unfit as cause:
         raise UserError(f"--events {path}: {cause}") from None
     if not schema.id:

@@ -46,11 +46,11 @@ class LabelRows:
         self.unlabelled = 0
 
         shown = ", ".join(names[:NAMES_SHOWN]) + (", …" if len(names) > NAMES_SHOWN else "")
-        carries = any(name.partition(".")[0] == "event" for name in folded)
+        carries = _has_event(names) and not _has_event(stream.features)
         refers = carries or not folded.isdisjoint([*self._id_names, "offset"])
         features = sum(fold(name) in folded for name in stream.features)
         complete = 2 * features > len(stream.features) if stream.features else not refers
-        self._whole_events = settings.rows == "events" or (not settings.rows and complete)
+        self._whole_events = settings.rows == "events" if settings.rows else complete and not carries
         if not names:
             return
         if settings.id_field and fold(settings.id_field) not in folded:
@@ -111,6 +111,10 @@ class LabelRows:
             text("source") or self._source,
             text("note"),
         )
+
+
+def _has_event(names: Collection[str]) -> bool:
+    return any(fold(name).partition(".")[0] == "event" for name in names)
 
 
 def _take(row: Any, name: str) -> Any:

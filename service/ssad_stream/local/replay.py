@@ -2,18 +2,18 @@
 
 import logging
 from contextlib import closing
-from difflib import get_close_matches
 
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 from ssad_stream.errors import UserError
-from ssad_stream.features import flatten, refusal
 from ssad_stream.learning import InlineRetrainer, Learner
 from ssad_stream.local.engine import Engine
 from ssad_stream.local.outputs import DeadLetters, write_lines
+from ssad_stream.local.report import Recording, write_report
 from ssad_stream.local.reviewer import Reviewer
 from ssad_stream.local.run import check_fit_for
+from ssad_stream.local.truth import read_truth
 from ssad_stream.scoring import Output
 from ssad_stream.settings.commands import ReplaySettings
 from ssad_stream.store.nothing import NoStore
@@ -23,12 +23,15 @@ log = logging.getLogger(__name__)
 
 
 def replay(path: str, settings: ReplaySettings) -> None:
+    truth = None
     if settings.truth:
+        with open_source(path, settings) as source:
+            truth = read_truth(source, settings.truth)
         settings = settings.model_copy(update={"ignore": (*settings.ignore, settings.truth)})
-    total = _survey(path, settings) if settings.truth else None
+    total = None if truth is None else len(truth)
     reviewer = Reviewer(settings.truth or "", settings.budget if total else 0, total or 0, settings.sitting)
     settings.out.mkdir(parents=True, exist_ok=True)
-    dead_letters = DeadLetters(settings.out)
+    dead_letters, recording = DeadLetters(settings.out), Recording()
     if dead_letters.path:
         dead_letters.path.unlink(missing_ok=True)
 
@@ -43,6 +46,7 @@ def replay(path: str, settings: ReplaySettings) -> None:
         def emit(output: Output) -> None:
             write_lines(scores, output.results)
             dead_letters.add(output.dead_letters)
+            recording.add(output, learner.history)
 
         engine = Engine(learner, emit)
         for batch in source.batches():
@@ -61,23 +65,11 @@ def replay(path: str, settings: ReplaySettings) -> None:
 
     with (settings.out / "asked.jsonl").open("wb") as asked:
         write_lines(asked, [answer._asdict() for answer in reviewer.answers])
+    assert learner.history.detector, "every event was scored"
+    schema = learner.history.detector.schema
+    write_report(
+        settings.out / "report.html", source.name.rpartition("@")[0], recording, reviewer.answers, truth, schema
+    )
     stats = engine.scorer.stats
     counts = stats.events, stats.alerts, len(reviewer.answers), dead_letters.summary(), settings.out
     log.info("%d events, %d flagged, %d labels%s; the results are in %s", *counts)
-
-
-def _survey(path: str, settings: ReplaySettings) -> int:
-    """Count the records, over which the labels are spread, and see that the truth is in them."""
-    total, names = 0, set[str]()
-    with open_source(path, settings) as source:
-        if source.live:
-            raise UserError("a replay with --truth reads its input twice, so it needs a file, not a pipe")
-        for batch in source.batches():
-            total += len(batch)
-            for value in batch.values if settings.truth not in names else ():
-                if settings.truth not in names and value and not refusal(value):
-                    names.update(flatten(value))
-    if names and settings.truth not in names:
-        near = get_close_matches(str(settings.truth), names, 1)
-        raise UserError(f"--truth: no event has a field {settings.truth!r}" + (f"; is it {near[0]!r}?" if near else ""))
-    return total
