@@ -8,11 +8,13 @@ from typing import TypeVar
 
 import numpy as np
 from msgspec import Raw
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from ssad_stream.detector import Detector
 from ssad_stream.errors import DamagedModel
-from ssad_stream.features import Redactor
+from ssad_stream.features import Redactor, value_of
+from ssad_stream.features.values import as_ids
 from ssad_stream.records import Alert, Batch, DeadLetter, Digest, Event, Published, Refusal, Result
 from ssad_stream.scoring.digest import Notes
 from ssad_stream.scoring.sampler import Sampler
@@ -107,7 +109,14 @@ class Scorer:
             times = np.full(len(rows), np.nan) if batch.times is None else np.asarray(batch.times, float)[rows]
             read = _Rows.of(batch, rows, times)
             buckets = np.full(len(rows), WARM_UP_BUCKET)
-            self._sampler.offer(buckets, read.priorities(self._settings.seed), read.events_at)
+            self._sampler.offer(
+                buckets, read.priorities(self._settings.seed), lambda at: self._named(read.events_at(at))
+            )
+
+    def _named(self, events: list[Event]) -> list[Event]:
+        """Give events the ids that their results will have, though there is no schema to read them by yet."""
+        field = self._settings.id
+        return [replace(event, id=own_id(event.payload, field) or event.id) for event in events] if field else events
 
     def score(self, batch: Batch) -> Output:
         detector = self._detector
@@ -175,6 +184,11 @@ class Scorer:
             if mostly and not stats.mostly_unreadable:
                 log.error("most of the input is unreadable: %d of the last %d records", self._unreadable, self._read)
             stats.mostly_unreadable, self._read, self._unreadable = mostly, 0, 0
+
+
+def own_id(payload: bytes, field: str | None) -> str | None:
+    """One event's id, read slowly and without a model."""
+    return as_ids([value_of(payload, field)])[0] if field else None
 
 
 def _payloads(batch: Batch) -> list[bytes | None]:
