@@ -2,7 +2,7 @@
 
 Customers browse and pay. Now and then someone tries an injection. A partner starts a bulk export,
 which is strange and harmless. Later a thief starts testing stolen cards: no single field of those
-requests is out of range, so they form a cluster that nobody has looked at.
+requests is far out of range, so they form a cluster that nobody has looked at.
 """
 
 import random
@@ -18,8 +18,8 @@ ANOMALOUS: set[Scene] = {"injection", "card testing"}
 # The event at which each begins, and its share from then on.
 STORY: dict[Scene, tuple[int, float]] = {
     "injection": (3200, 0.001),
-    "export": (4000, 0.003),
-    "card testing": (10_000, 0.015),
+    "export": (5000, 0.004),
+    "card testing": (12_000, 0.015),
 }
 
 GOODS = ["lamp", "desk", "chair", "kettle", "rug", "mirror", "sofa", "shelf", "towel", "pillow", "mug", "clock"]
@@ -46,8 +46,8 @@ def events(seed: int = 0, rate: float = 200, start: float | None = None) -> Iter
         elif scene == "injection":
             event |= {"endpoint": "/search", "query": f"q={rng.choice(GOODS)}{rng.choice(INJECTIONS)}"}
         elif scene == "card testing":
-            event |= {"status": rng.choice([402, 402, 200]), "amount": round(rng.uniform(3, 8), 2)}
-            event["customer"] |= {"account_days": rng.randint(0, 6), "requests_per_min": rng.randint(9, 14)}
+            event |= {"status": 402, "amount": round(rng.uniform(1, 2), 2), "latency_ms": round(rng.gauss(45, 4), 1)}
+            event["customer"] |= {"account_days": rng.randint(0, 1), "requests_per_min": rng.randint(14, 16)}
         yield event, scene
 
 

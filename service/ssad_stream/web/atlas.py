@@ -51,7 +51,7 @@ class Atlas:
             sampled,
             scored.scores,
             scored.vectors,
-            Projection.of(scored.vectors),
+            Projection.of(scored.vectors, scored.flagged),
             _ranges(detector, scored, sampled),
             _shares(detector, scored, sampled),
         )

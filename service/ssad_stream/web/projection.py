@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ssad_stream.model.arrays import Floats, Vectors
+from ssad_stream.model.arrays import Floats, Mask, Vectors
 
 ITERATIONS = 12
+STRANGE_SHARE, MOST_WEIGHT = 0.2, 30
 
 
 @dataclass(frozen=True)
@@ -17,12 +18,14 @@ class Projection:
     axes: Floats  # (columns, 2), scaled to give unit spread
 
     @classmethod
-    def of(cls, vectors: Vectors) -> "Projection":
+    def of(cls, vectors: Vectors, strange: Mask) -> "Projection":
+        """`strange` events count many times over, or the axes would show only how ordinary ones differ."""
+        weights = np.where(strange, np.clip(STRANGE_SHARE * len(vectors) / max(strange.sum(), 1), 1, MOST_WEIGHT), 1)
         centre = vectors.sum(axis=0, dtype=np.float64) / max(len(vectors), 1)
         centred = vectors - centre
         axes = np.random.default_rng(0).normal(size=(vectors.shape[1], 2))
         for _ in range(ITERATIONS):
-            axes = np.linalg.qr(centred.T @ (centred @ axes)).Q
+            axes = np.linalg.qr(centred.T @ (weights[:, None] * (centred @ axes))).Q
         axes = np.pad(axes, ((0, 0), (0, 2 - axes.shape[1])))
         places = centred @ axes
         spread = np.sqrt((places**2).sum(axis=0) / max(len(vectors), 1))

@@ -23,6 +23,7 @@ KINDS_SHOWN = 15
 FIELDS_SHOWN = 200
 LONGEST_TEXT = 300
 LONGEST_EVENT = 3000
+VERDICTS = {ANOMALY: "anomaly", NORMAL: "normal"}
 
 
 def write_report(
@@ -64,7 +65,7 @@ def write_report(
         parts=by_part(offsets, flags, known, [answer.seen for answer in answers]),
         kinds=kinds[:KINDS_SHOWN],
         more_kinds=len(kinds[KINDS_SHOWN:]),
-        verdict=lambda offset: None if truth is None else {ANOMALY: "anomaly", NORMAL: "normal"}.get(truth[offset]),
+        verdict=lambda offset: None if truth is None else VERDICTS.get(int(truth[offset])),
         fields=schema.fields[:FIELDS_SHOWN],
         more_fields=len(schema.fields[FIELDS_SHOWN:]),
         warnings=schema.warnings[:FIELDS_SHOWN],

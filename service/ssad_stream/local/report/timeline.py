@@ -11,7 +11,7 @@ from ssad_stream.model.arrays import Floats, Mask, Rows
 
 WIDTH, HEIGHT = 1000, 240
 COLUMNS = 200
-EVENTS_IN_A_COLUMN = 20  # at least
+EVENTS_IN_A_COLUMN = 100  # at least
 DOT = 4  # alerts nearer than this are drawn as one
 TICKS = 5
 
@@ -34,11 +34,13 @@ class Timeline:
         return cls(max(int(offsets[-1]), 1), typical, spread, lowest - 0.05, highest + 0.05)
 
     def x(self, offsets: ArrayLike) -> Floats:
-        return np.round(np.asarray(offsets, float) * WIDTH / self.last_offset, 1)
+        across: Floats = np.asarray(offsets, float) * WIDTH / self.last_offset
+        return across.round(1)
 
     def y(self, scores: ArrayLike) -> Floats:
         stretched = np.arcsinh((np.asarray(scores, float) - self.typical) / self.spread)
-        return np.round(HEIGHT * (self.highest - stretched) / (self.highest - self.lowest), 1)
+        down: Floats = HEIGHT * (self.highest - stretched) / (self.highest - self.lowest)
+        return down.round(1)
 
     def score_ticks(self) -> list[tuple[float, float]]:
         scores = self.typical + self.spread * np.sinh(np.linspace(self.lowest, self.highest, 2 * TICKS + 1)[1::2])

@@ -15,7 +15,7 @@ from ssad_stream.web.atlas import Atlas
 
 routes = APIRouter(tags=["status"])
 
-BINS_BELOW, BINS_ABOVE = 30, 12
+BINS_BELOW, BINS_ABOVE = 36, 12  # at most
 DEAD_LETTERS = 20
 
 Mark = Literal["window", "flagged", "queued", Verdict]
@@ -65,8 +65,10 @@ def overview(learner: ActiveLearner, atlas: TheAtlas, rates: TheRates) -> Overvi
 def _distribution(atlas: Atlas) -> Distribution:
     """The threshold is an edge, so that no bin holds both flagged events and others."""
     scores, threshold = atlas.scores[: atlas.sampled], atlas.detector.threshold
-    width = float(threshold - scores.min()) / BINS_BELOW
-    edges = threshold + np.arange(-BINS_BELOW, BINS_ABOVE + 1) * (width if width > 0 else 1 / BINS_BELOW)
+    span = max(float(threshold - scores.min()), 0) or 1
+    unit = 10 ** np.floor(np.log10(span / BINS_BELOW))
+    width = unit * np.ceil(span / BINS_BELOW / unit)
+    edges = threshold + width * np.arange(-np.ceil(span / width), BINS_ABOVE + 1)
     counts = np.bincount(np.searchsorted(edges[1:-1], scores), minlength=len(edges) - 1)
     return Distribution(model=atlas.model, threshold=threshold, edges=edges.tolist(), counts=counts.tolist())
 

@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { count, plural, score } from "../format.js";
 
 const [WIDTH, HEIGHT, LEFT, TOP, BOTTOM] = [560, 320, 40, 22, 24];
-const TICK_EVERY = 6;
+const TICK_EVERY = 5;
 
 export function distribution({ edges, counts, threshold }) {
   const step = (WIDTH - LEFT) / counts.length;
@@ -28,7 +28,7 @@ export function distribution({ edges, counts, threshold }) {
         h("title", `${plural(number, "event")} ${span(bin)}`),
       ),
     ),
-    counts.map((_, bin) => bin % TICK_EVERY === 0 && h("text", { x: x(bin), y: HEIGHT - 6, "text-anchor": "middle" }, score(edges[bin]))),
+    counts.map((_, bin) => (bin - first) % TICK_EVERY === 0 && h("text", { x: x(bin), y: HEIGHT - 6, "text-anchor": "middle" }, score(edges[bin]))),
     h("line.threshold", { x1: x(first), x2: x(first), y1: 4, y2: floor }),
     h("text.threshold", { x: x(first) + 7, y: 14 }, `threshold ${score(threshold)}`),
   );

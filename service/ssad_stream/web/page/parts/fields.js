@@ -19,11 +19,12 @@ export function blamedFields(reasons, fields = []) {
     const value = field.value ?? reason.value;
     const usual = reason.low == null || reason.high == null ? field.usual : [reason.low, reason.high];
     const drawing = against({ ...field, usual, number: field.number ?? reason.value });
+    const usually = reason.usual && `usually ${literal(reason.usual)}`;
     return h(
       "li",
       { key: reason.field },
-      h("div.name", literal(reason.field), h("small", `${DEVIATIONS[reason.kind]} · ${percent(reason.share)}`)),
-      h("div.value", { class: !drawing && "long" }, marked(value, reason.substrings), h("small", literal(reason.usual))),
+      h("div.name", literal(reason.field), h("small", `${DEVIATIONS[reason.kind]} · ${percent(reason.share)} of the blame`)),
+      h("div.value", { class: !drawing && "long" }, marked(value, reason.substrings), h("small", usually)),
       drawing,
     );
   });
@@ -67,7 +68,7 @@ function against({ number, usual, share }) {
 function range(number, low, high) {
   const [start, end] = [Math.min(low, number), Math.max(high, number)];
   const at = (value) => (end > start ? (value - start) / (end - start) : 0.5);
-  const words = low === high ? brief(low) : `${brief(low)} – ${brief(high)}`;
+  const words = low === high ? `usual ${brief(low)}` : `usual ${brief(low)} – ${brief(high)}`;
   const style = `--low: ${at(low)}; --high: ${at(high)}; --at: ${at(number)}`;
   const outside = number < low || number > high;
   return h("div.usual", h("div.range", { style, class: outside && "outside" }, h("i")), h("small", words));

@@ -1,0 +1,66 @@
+"""The demo's story, on the terminal and on the page. It knows the truth, and tells only what has really happened."""
+
+from collections import Counter
+from typing import Literal
+
+from ssad_stream.cli.traffic import ANOMALOUS, Scene
+from ssad_stream.scoring import Output
+from ssad_stream.web import Service
+
+Chapter = Literal["start", "export", "dismissed", "card testing", "caught"]
+
+CHAPTERS: dict[Chapter, str] = {
+    "start": "A shop's payment API on an ordinary day. The model has learned what is usual, with no labels.",
+    "export": "A partner starts a bulk export of /orders: slow, large and harmless. "
+    "Under Alerts, mark the bytes_out group as a false alarm.",
+    "dismissed": "The export goes on, but it raises no more alerts.",
+    "card testing": "A thief tests stolen cards: payments of 1 to 2 from new accounts, all declined with 402. "
+    "Under Review, label those anomaly, and ordinary requests normal.",
+    "caught": "The card tests are now flagged. Overview shows them as a cluster, and Models every step on the way.",
+}
+TALLY_EVENTS = 2000
+ALERTS_SHOWN = 4  # between two tallies, or they would push the story off the screen
+MOSTLY = 0.8
+
+
+class Narrator:
+    def __init__(self, service: Service) -> None:
+        self.scenes: dict[int, Scene] = {}  # by offset, of all but the ordinary events
+        self._service = service
+        self._chapters: list[Chapter] = []
+        self._seen: Counter[Scene] = Counter()  # since the last tally, as are the flagged
+        self._flagged: Counter[Scene] = Counter()
+        self._begin("start")
+
+    def watch(self, output: Output) -> None:
+        for result in output.results:
+            scene = self.scenes.get(result.offset, "ordinary")
+            if scene == "export" or scene == "card testing":
+                self._begin(scene)
+            self._seen[scene] += 1
+            self._flagged[scene] += result.anomaly
+            if result.reasons and self._flagged.total() <= ALERTS_SHOWN:
+                reasons = "; ".join(f"{one.field} = {one.value} (usually {one.usual})" for one in result.reasons[:2])
+                print(f"ALERT  {result.id:<16} score {result.score:.2f}  {reasons}", flush=True)
+            if self._seen.total() == TALLY_EVENTS:
+                self._tally()
+
+    def _begin(self, chapter: Chapter) -> None:
+        if chapter not in self._chapters:
+            self._chapters.append(chapter)
+            self._service.story = CHAPTERS[chapter]
+            print(f"\n>> {CHAPTERS[chapter]}\n", flush=True)
+
+    def _tally(self) -> None:
+        seen, flagged = self._seen, self._flagged
+        if self._chapters[-1] == "export" and seen["export"] and not flagged["export"]:
+            self._begin("dismissed")
+        if flagged["card testing"] > MOSTLY * seen["card testing"]:
+            self._begin("caught")
+        caught, attacks = (sum(counts[scene] for scene in ANOMALOUS) for counts in (flagged, seen))
+        tally = f"Of the last {TALLY_EVENTS:,} events: {caught} of {attacks} attacks flagged, "
+        tally += f"false alarms {flagged.total() - caught}."
+        self._service.story = f"{CHAPTERS[self._chapters[-1]]} {tally}"
+        print(tally, flush=True)
+        seen.clear()
+        flagged.clear()
