@@ -18,8 +18,12 @@ def router(service: Service) -> APIRouter:
 
     @routes.get("/readyz")
     async def ready() -> Response:
-        waiting = any(not stats.model for stats in list(service.scorers.values()))
-        return _verdict(service.faults | service.waits | ({"model": "waiting for the first one"} if waiting else {}))
+        problems = service.faults | service.waits
+        if not (service.scorers or service.learner or service.learner_address or problems):
+            problems["service"] = "starting"
+        if any(not stats.model for stats in list(service.scorers.values())):
+            problems["model"] = "waiting for the first one"
+        return _verdict(problems)
 
     @routes.get("/metrics")
     def scrape() -> Response:
