@@ -47,7 +47,8 @@ def descend(values: Column, step: Step) -> Column:
     if isinstance(step, str):
         return [value.get(step) if type(value) is dict else None for value in values]
     if step == LENGTH:
-        return [min(len(value), MAX_ITEMS) if type(value) is list else None for value in values]
+        lengths = [len(value) if type(value) is list else None for value in values]
+        return [MAX_ITEMS if length and length > MAX_ITEMS else length for length in lengths]
     return [value[step] if type(value) is list and step < len(value) else None for value in values]
 
 
