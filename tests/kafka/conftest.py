@@ -2,6 +2,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from tests.kafka.servers import SchemaRegistry
 from tests.kafka.site import CLIENTS, Site
 
 
@@ -22,6 +23,12 @@ def local_site(local_broker, library):
     site = Site(local_broker.address, library)
     yield site
     site.remove()
+
+
+@pytest.fixture
+def registry():
+    with SchemaRegistry() as registry:
+        yield registry
 
 
 @pytest.fixture

@@ -1,8 +1,10 @@
 """One test's own corner of the broker, seen through plain confluent-kafka and not through the code under test."""
 
 import json
+import random
 import time
 import uuid
+from collections import Counter
 from contextlib import closing
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
@@ -12,6 +14,15 @@ from ssad_stream.settings.kafka import ClusterSettings
 from ssad_stream.transport.kafka.libraries import choose_client
 
 CLIENTS = ["confluent-kafka", "kafka-python"]
+
+
+def readings(count, start=0, **fixed):
+    """Events that carry their number as `serial`."""
+    rng = random.Random(start)
+    return [
+        {"serial": f"e{number}", "heat": rng.gauss(60, 2), "flow": rng.gauss(12, 1), "line": rng.choice("ab")} | fixed
+        for number in range(start, start + count)
+    ]
 
 
 def until(condition, seconds=90, pause=0.05):
@@ -33,7 +44,7 @@ class Site:
 
     def settings(self, **changes):
         usual = {"kafka": self.address, "client": self.library, "topic": self.topic, "name": self.name}
-        return ClusterSettings(**usual | changes)
+        return ClusterSettings(**usual | {"id": "serial"} | changes)
 
     def client(self, **changes):
         return choose_client(self.settings(**changes))
@@ -51,7 +62,7 @@ class Site:
         until(lambda: topic in self.topics())
 
     def producer(self, **config):
-        return Producer(self.config | {"enable.idempotence": True, "message.max.bytes": 1 << 20} | config)
+        return Producer(self.config | {"message.max.bytes": 1 << 20} | config)
 
     def write(self, values, purpose="events", partition=None, key=None, **config):
         """Write bytes as they are and anything else as JSON, to one partition or to each in turn."""
@@ -89,6 +100,9 @@ class Site:
 
     def objects(self, purpose):
         return [json.loads(record.value()) for record in self.stream(purpose) if record.value()]
+
+    def ids(self, purpose="scores"):
+        return Counter(json.loads(record.value())["id"] for record in self.stream(purpose))
 
     def queue(self):
         latest = {record.key(): record.value() for record in self.stream("queue")}

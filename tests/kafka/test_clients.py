@@ -5,6 +5,7 @@ import time
 from importlib import import_module
 
 import pytest
+from confluent_kafka.admin import NewPartitions
 from crc32c import crc32c
 from kafka import IsolationLevel
 from kafka.consumer.fetcher import Fetcher
@@ -22,8 +23,8 @@ def reader(site, opened):
     return opened(site.client().consumer(jumping(site.topic, site.named("scorer"))))
 
 
-def member(site, name, on_revoke=lambda: None):
-    consumer = site.client().consumer(Reading(site.topic, site.named("scorer"), name, 6, fetch_wait=0.02))
+def member(site, name, on_revoke=lambda: None, **settings):
+    consumer = site.client(**settings).consumer(Reading(site.topic, site.named("scorer"), name, 6, fetch_wait=0.02))
     consumer.join(on_revoke)
     return consumer
 
@@ -147,6 +148,15 @@ def test_a_member_commits_before_its_partitions_move(site, opened):
     assert second.committed([1])[1].offset == 4
     second.seek({1: 4})
     assert until(lambda: second.read(0.2, 10)).values == [b"9"]
+
+
+def test_new_partitions_are_shared_out(site, opened):
+    site.create()
+    refresh = {"metadata.max.age.ms" if site.library == "kafka-python" else "topic.metadata.refresh.interval.ms": "300"}
+    first = opened(member(site, "a", kafka_option=refresh))
+    settle(first)
+    site.admin.create_partitions([NewPartitions(site.topic, 2)])[site.topic].result()
+    until(lambda: not first.read(0.001, 1) and first.membership and first.membership.partitions == (0, 1), pause=0)
 
 
 def test_a_transaction_from_a_generation_that_is_over_is_refused(site, opened):

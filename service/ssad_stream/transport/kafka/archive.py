@@ -7,10 +7,8 @@ from math import inf
 
 import msgspec
 
-from ssad_stream.features import flatten
-from ssad_stream.features.paths import fold
-from ssad_stream.features.values import as_ids
 from ssad_stream.records import Batch, Event, LabelRequest
+from ssad_stream.scoring.scorer import own_id
 from ssad_stream.settings.kafka import KafkaSettings
 from ssad_stream.transport.kafka.client import Client
 from ssad_stream.transport.kafka.registry import Registry
@@ -105,18 +103,9 @@ class KafkaArchive:
             zip(batch.values, batch.offsets, batch.partitions, strict=True)
         ):
             if value and row not in batch.refused:
-                name = self._own_id(value) or f"{batch.source}:{partition}:{offset}"
+                name = own_id(value, self._id_field) or f"{batch.source}:{partition}:{offset}"
                 if ids is None or name in ids:
                     yield Event(name, value, offset, partition, batch.times[row])
-
-    def _own_id(self, payload: bytes) -> str | None:
-        if not self._id_field:
-            return None
-        fields = flatten(payload)
-        name = self._id_field
-        if name not in fields:  # the scorer allows other spellings
-            name = next((other for other in fields if fold(other) == fold(name)), name)
-        return as_ids([fields.get(name)])[0]
 
 
 def _alerted(batch: Batch, ids: Collection[str]) -> Iterator[Event]:

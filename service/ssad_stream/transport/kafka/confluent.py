@@ -31,6 +31,7 @@ from ssad_stream.transport.kafka.client import (
 GATHER_SECONDS = 0.002
 _UNHEARD = logging.Logger("librdkafka", logging.CRITICAL + 1)  # its errors are raised as well
 CORRUPT = {KafkaError._BAD_MSG, KafkaError._BAD_COMPRESSION, KafkaError.INVALID_MSG}
+UNEXPLAINED = {KafkaError._TIMED_OUT, KafkaError._TRANSPORT, KafkaError._ALL_BROKERS_DOWN}
 LASTING = {
     KafkaError.INVALID_CONFIG,
     KafkaError.INVALID_RECORD,
@@ -72,7 +73,9 @@ class _Connection:
                 raise OutOfRange(f"cannot {doing}: {error.str()}") from None
             if error.code() in CORRUPT:
                 raise Corrupt(f"cannot {doing}: a batch is corrupt: {error.str()}") from None
-            cause = error.str() + "".join(f" ({heard.str()})" for heard in self._heard)
+            cause = error.str()
+            if error.code() in UNEXPLAINED and self._heard:
+                cause = self._heard[0].str()
             denied = error.name().endswith("AUTHORIZATION_FAILED")
             raise failure(doing, cause, denied=denied, lasting=error.code() in LASTING) from None
 
@@ -149,7 +152,7 @@ class Consumer(_Connection):
             "fetch.queue.backoff.ms": 5,  # the default leaves a drained queue empty for a second
         }
         super().__init__(settings, confluent_kafka.Consumer, "consumer", config)
-        self.topic = reading.topic
+        self.topic, self._group = reading.topic, reading.group
         self.positions: Positions = {}
         self.membership: Membership | None = None
         self._on_revoke: Callable[[], None] | None = None
@@ -179,7 +182,7 @@ class Consumer(_Connection):
 
     def read(self, timeout: float, limit: int) -> Batch:
         membership = self.membership
-        with self._trying(f"read {self.topic}"):
+        with self._trying(f"read {self.topic} as {self._group}"):
             messages = self._client.consume(limit, 0)
             if not messages and timeout:
                 messages = self._client.consume(1, timeout)
@@ -217,7 +220,7 @@ class Consumer(_Connection):
         return sum(max(ask(at, cached=True)[1] - at.offset, 0) for at in _at(self.topic, self.positions))
 
     def committed(self, partitions: Sequence[int]) -> dict[int, Committed]:
-        with self._trying(f"fetch the committed offsets of {self.topic}"):
+        with self._trying(f"fetch the offsets of {self._group}"):
             asked = [TopicPartition(self.topic, partition) for partition in partitions]
             answers = _checked(self._client.committed(asked, self._timeout)) if asked else []
         return {at.partition: Committed(at.offset, at.metadata or "") for at in answers if at.offset >= 0}

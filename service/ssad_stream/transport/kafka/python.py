@@ -50,11 +50,18 @@ LASTING = (
 class _LastRefusal(logging.Handler):
     """Takes the library's log, which is loud and quotes records, and keeps why a first connection failed."""
 
-    reason = ""
+    class _Heard(threading.local):
+        reason = ""
+
+    heard = _Heard()
 
     def emit(self, record: logging.LogRecord) -> None:
         if str(record.msg).startswith("Bootstrap connection to") and isinstance(record.args, tuple):
-            self.reason = str(record.args[1])
+            reason = str(record.args[1])
+            if "socket disconnected" not in reason:
+                self.heard.reason = reason
+            elif not self.heard.reason:  # the broker's reason is sometimes lost with the connection
+                self.heard.reason = "the broker hangs up, as when TLS or authentication failed"
 
 
 _refusal = _LastRefusal()
@@ -122,6 +129,7 @@ def _connect(settings: ConnectionSettings, side: str, **config: Any) -> Any:
 
     def network(**configs: Any) -> Any:
         networks.append(KafkaNetClient(**configs))
+        networks[0].check_version(timeout_ms=configs["bootstrap_timeout_ms"])  # connects, in this thread
         return networks[0]
 
     shared = {
@@ -132,14 +140,16 @@ def _connect(settings: ConnectionSettings, side: str, **config: Any) -> Any:
         "reconnect_backoff_max_ms": 1000,
         "kafka_client": network,
     }
-    _refusal.reason = ""
+    _refusal.heard.reason = ""
     try:
         return KINDS[side](**shared | _security(settings) | config | _options(settings, side))
     except (errors.KafkaError, ValueError, TypeError) as error:
         for opened in networks:
             opened.close()  # a constructor that fails leaves its thread running
         lasting = isinstance(error, LASTING) or not isinstance(error, errors.KafkaError)
-        raise failure(f"reach Kafka at {settings.kafka}", _refusal.reason or str(error), lasting=lasting) from None
+        raise failure(
+            f"reach Kafka at {settings.kafka}", _refusal.heard.reason or str(error), lasting=lasting
+        ) from None
 
 
 def _within(timeout: float, call: Callable[..., Any], *arguments: Any) -> Any:
@@ -196,6 +206,7 @@ class Consumer(kafka.AsyncConsumerRebalanceListener):  # type: ignore[misc]
     def join(self, on_revoke: Callable[[], None]) -> None:
         self._on_revoke = on_revoke
         self._client.subscribe([self.topic], listener=self)
+        self.offsets([0])  # loads the topic's metadata, without which it would share out no partitions
 
     # The two listeners run on the library's network thread, while `read` waits for them.
 
@@ -207,6 +218,8 @@ class Consumer(kafka.AsyncConsumerRebalanceListener):  # type: ignore[misc]
         self.membership = Membership(self.topic, numbers, self._client.group_metadata())
 
     async def on_partitions_revoked(self, _: object) -> None:
+        # A rejoin that new partitions caused is forgotten if a poll times out during it, and then nothing is read.
+        self._client._coordinator.request_rejoin()
         self._last_commits = []  # this thread cannot block on its own requests
         try:
             if self._on_revoke and self.membership:

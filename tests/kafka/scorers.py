@@ -1,0 +1,43 @@
+"""A scorer in a thread, with the test in the learner's place."""
+
+import functools
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import msgspec
+
+from ssad_stream.cluster.role import Pulse, keep_running
+from ssad_stream.cluster.scorer_role import score
+from ssad_stream.detector import fit
+from ssad_stream.records import SERVING, Event, Published, Snapshot
+from ssad_stream.scoring import Scorer
+from ssad_stream.settings.detection import DetectionSettings
+from ssad_stream.store.kafka import to_records
+from ssad_stream.transport.kafka.topics import prepare
+from tests.kafka.site import readings
+
+
+@functools.cache
+def model():
+    window = [Event(event["serial"], json.dumps(event).encode()) for event in readings(1000)]
+    return fit(Snapshot(window, []), DetectionSettings(id="serial"), None).to_bytes()
+
+
+def publish(site, version, data=None):
+    for key, value in to_records(SERVING, msgspec.msgpack.encode(Published(version, data or model()))).items():
+        site.write([value], "models", key=key)
+
+
+class ScorerThread:
+    def __init__(self, site, **changes):
+        settings = site.settings(**{"role": "scorer", "commit_interval": 0.1} | changes)
+        prepare(site.client(**changes), settings)
+        scorer, self.pulse, self._stop = Scorer(settings), Pulse(), threading.Event()
+        self.stats = scorer.stats
+        session = functools.partial(score, settings, scorer, f"{id(self)}", self.pulse, self._stop)
+        self._outcome = ThreadPoolExecutor(1).submit(keep_running, "scorer", session, self.pulse, self._stop)
+
+    def close(self):
+        self._stop.set()
+        self._outcome.result(120)
