@@ -1,6 +1,8 @@
 """Long runs of one scorer: many swaps, a broker that stalls or goes away, and a worker that hangs."""
 
 import json
+import os
+import signal
 import time
 from statistics import median
 
@@ -102,3 +104,14 @@ def test_a_worker_that_hangs_is_replaced(local_site, scorer, opened):
         events.allowed = 1000
         until(lambda: local_site.committed() == 1000, 300, pause=0.5)
     assert "scorer 0 hangs" in scorer.log
+
+
+@pytest.mark.parametrize("library", ["confluent-kafka"])
+def test_a_worker_that_keeps_dying_fails_the_health_check(scorer):
+    killed = set()
+    for _ in range(5):
+        assert scorer.ask("/healthz").status_code == 200
+        (worker,) = until(lambda: set(scorer.workers()) - killed)
+        os.kill(worker, signal.SIGKILL)
+        killed.add(worker)
+    until(lambda: "died 5 times" in scorer.ask("/healthz").text)

@@ -7,10 +7,10 @@ from collections import Counter
 
 import pytest
 
-from tests.chaos.faults import Faults, active
+from tests.chaos.faults import Faults, active, frozen
 from tests.chaos.load import PARTITIONS, Events, Labels
 from tests.kafka.copies import Copy
-from tests.kafka.site import until
+from tests.kafka.site import readings, until
 
 SESSION_TIMEOUT = 3
 PATIENCE = 180
@@ -95,3 +95,29 @@ def test_a_million_events_through_every_fault(survive, exactly_once):
     kills = [Faults.kill_worker] * 7 + [Faults.kill_scorer] * 7 + [Faults.kill_learner] * 6
     others = [Faults.freeze_scorer, Faults.freeze_learner, Faults.restart_broker, Faults.kill_broker]
     survive(kills + others, total=1_000_000, scorers=3, exactly_once=exactly_once)
+
+
+@pytest.mark.chaos
+def test_a_learner_that_wakes_beside_its_successor_does_no_harm(local_site, opened, tmp_path):
+    site = local_site
+    site.create()
+    site.write(readings(1500))
+    flags = "--id", "serial", "--session-timeout", SESSION_TIMEOUT
+    stale = opened(Copy(site, tmp_path, *flags))
+    until(lambda: stale.learner().get("queue"))
+    successor = opened(Copy(site, tmp_path, *flags, "--role", "learner"))
+    with frozen(stale.process.pid):
+        until(successor.learner)
+        successor.ask("/api/labels", {"id": "e1", "label": "anomaly"}).raise_for_status()
+        successor.ask("/api/models/1/pin", {}).raise_for_status()
+    answer = stale.ask("/api/labels", {"id": "e2", "label": "normal"})
+    expected = {"e1": "anomaly"} | ({"e2": "normal"} if answer.is_success else {})
+
+    def one_leads_with_everything():
+        leaders = [now for now in (stale.learner(), successor.learner()) if now]
+        return [(now["labels"], now["pinned"]) for now in leaders] == [(len(expected), 1)]
+
+    until(one_leads_with_everything)
+    stale.stop()
+    until(lambda: successor.learner().get("pinned") == 1)
+    assert successor.labels() == expected

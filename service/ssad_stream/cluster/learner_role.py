@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.1
 ANNOUNCE_SECONDS = 5
+ASK_SECONDS = 1
 LABELS_AT_ONCE = 500
 DIGESTS_AT_ONCE = 100
 
@@ -41,55 +42,59 @@ def learn(settings: ClusterSettings, service: Service, pulse: Pulse, stop: Event
             inbox.read(TICK_SECONDS, 1)
             if inbox.membership and inbox.membership.partitions:
                 pulse.beat("restoring the learner's state")
-                _lead(client, settings, service, inbox, pulse, stop)
-            elif inbox.membership:
-                if time.monotonic() - asked_at > 1:
-                    announced = inbox.committed([0]).get(0)
-                    service.learner_address, asked_at = (
-                        (announced.note or None) if announced else None,
-                        time.monotonic(),
-                    )
-                pulse.beat(None)
+                with ExitStack() as stack:
+                    learner, samples = _restore(client, settings, service, stack)
+                    _lead(learner, inbox, samples, f"{member} {service.address or ''}", pulse, stop)
+            elif inbox.membership and time.monotonic() - asked_at > ASK_SECONDS:
+                service.learner_address, asked_at = _announcement(inbox).partition(" ")[2] or None, time.monotonic()
+            pulse.beat(None, inbox.membership)
 
 
-def _lead(
-    client: Client, settings: ClusterSettings, service: Service, inbox: Consumer, pulse: Pulse, stop: Event
-) -> None:
-    with ExitStack() as stack:
-        retrainer = stack.enter_context(closing(BackgroundRetrainer(settings)))
-        # The store fences the last leader before anything is read, so what is restored is final.
-        store = stack.enter_context(closing(KafkaStore(client, settings)))
-        learner = Learner(settings, store, retrainer, settings.topic, KafkaArchive(client, settings, settings.id))
-        stack.callback(_resign, service, learner)
-        reading = Reading(settings.topic_for("samples"), settings.group_for("learner"))
-        labels, samples = Feed(inbox), Feed(stack.enter_context(closing(client.consumer(reading))))
-        samples.start({0: learner.cursors.get("samples", 0)})
-        service.learner, service.learner_address = learner, None
-        log.info("this learner is active, with %d labels", len(learner.labels))
+def _restore(client: Client, settings: ClusterSettings, service: Service, stack: ExitStack) -> tuple[Learner, Consumer]:
+    retrainer = stack.enter_context(closing(BackgroundRetrainer(settings)))
+    reading = Reading(settings.topic_for("samples"), settings.group_for("learner"))
+    samples = stack.enter_context(closing(client.consumer(reading)))
+    # The store fences the last leader before anything is read, so what is restored is final.
+    store = stack.enter_context(closing(KafkaStore(client, settings)))
+    learner = Learner(settings, store, retrainer, settings.topic, KafkaArchive(client, settings, settings.id))
 
-        membership: Membership | None = None
-        announced_at = 0.0
-        while not stop.is_set():
-            if inbox.membership is not membership:
-                membership = inbox.membership
-                if membership and not membership.partitions:
-                    log.info("another learner has taken over")
-                    return
-                labels.start({0: learner.cursors.get("labels", 0)} if membership else {})
-            if membership and time.monotonic() - announced_at > ANNOUNCE_SECONDS:
-                # The cursor that counts is in the state. This one shows the lag, and tells standbys where we are.
-                inbox.commit({0: learner.cursors.get("labels", 0)}, service.address or "")
-                announced_at = time.monotonic()
-            labels.pass_on(partial(_take_labels, learner), TICK_SECONDS, LABELS_AT_ONCE)
-            samples.pass_on(partial(_take_digests, learner), 0, DIGESTS_AT_ONCE)
-            learner.step()
-            pulse.beat(labels.problem or samples.problem)
+    @stack.callback
+    def resign() -> None:
+        service.learner = None
+        with suppress(TryLater):  # what is unsaved is still in the topics, after the cursors
+            learner.close()
+
+    service.learner, service.learner_address = learner, None
+    log.info("this learner is active, with %d labels", len(learner.labels))
+    return learner, samples
 
 
-def _resign(service: Service, learner: Learner) -> None:
-    service.learner = None
-    with suppress(TryLater):  # what is unsaved is still in the topics, after the cursors
-        learner.close()
+def _lead(learner: Learner, inbox: Consumer, samples: Consumer, announcement: str, pulse: Pulse, stop: Event) -> None:
+    labels, digests = Feed(inbox), Feed(samples)
+    digests.start({0: learner.cursors.get("samples", 0)})
+    membership: Membership | None = None
+    announced_at = 0.0
+    while not stop.is_set():
+        if inbox.membership is not membership:
+            membership = inbox.membership
+            # Most rebalances give the inbox back. If another has led meanwhile, what is in memory is out of date.
+            if membership and (not membership.partitions or (announced_at and _announcement(inbox) != announcement)):
+                log.info("another learner has taken over")
+                return
+            labels.start({0: learner.cursors.get("labels", 0)} if membership else {})
+        if membership and time.monotonic() - announced_at > ANNOUNCE_SECONDS:
+            # The cursor that counts is in the state. This one shows the lag, and says who leads and where.
+            inbox.commit({0: learner.cursors.get("labels", 0)}, announcement)
+            announced_at = time.monotonic()
+        labels.pass_on(partial(_take_labels, learner), TICK_SECONDS, LABELS_AT_ONCE)
+        digests.pass_on(partial(_take_digests, learner), 0, DIGESTS_AT_ONCE)
+        learner.step()
+        pulse.beat(labels.problem or digests.problem, inbox.membership)
+
+
+def _announcement(inbox: Consumer) -> str:
+    committed = inbox.committed([0]).get(0)
+    return committed.note if committed else ""
 
 
 def _take_labels(learner: Learner, batch: Batch) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from threading import Event
 
 from ssad_stream.errors import TryLater
+from ssad_stream.transport.kafka.client import Membership
 
 log = logging.getLogger(__name__)
 
@@ -21,17 +22,20 @@ class Pulse:
     """How a role's loop is doing, for another thread to read."""
 
     waiting: str | None = "starting"  # what keeps it from its work
-    at: float = field(default_factory=time.monotonic)
+    turned_at: float = field(default_factory=time.monotonic)
+    member_at: float = field(default_factory=time.monotonic)
 
-    def beat(self, waiting: str | None) -> None:
-        self.waiting, self.at = waiting, time.monotonic()
+    def beat(self, waiting: str | None, membership: Membership | None = None) -> None:
+        self.waiting, self.turned_at = waiting, time.monotonic()
+        if membership:
+            self.member_at = self.turned_at
 
     def problem(self) -> str | None:
-        silence = time.monotonic() - self.at
-        return self.waiting or (f"no answer from Kafka for {silence:.0f} s" if silence > SLOW_SECONDS else None)
+        away = time.monotonic() - self.member_at
+        return self.waiting or (f"no answer from Kafka for {away:.0f} s" if away > SLOW_SECONDS else None)
 
     def stuck(self) -> bool:
-        return time.monotonic() - self.at > STUCK_SECONDS
+        return time.monotonic() - self.turned_at > STUCK_SECONDS
 
 
 def keep_running(role: str, session: Callable[[], None], pulse: Pulse, stop: Event) -> None:

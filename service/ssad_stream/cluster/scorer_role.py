@@ -87,7 +87,8 @@ class _Session:
             self._feed.pass_on(self._handle, min(IDLE_SECONDS, checkpoint_at - now), BATCH_RECORDS)
             if self._scorer.ready:
                 self._scored.update(self._feed.handled)
-            pulse.beat(self._feed.problem or (None if self._scorer.ready else "events wait for the first model"))
+            waiting = self._feed.problem or (None if self._scorer.ready else "events wait for the first model")
+            pulse.beat(waiting, self._source.membership)
         if self._source.membership is self._membership:
             self._checkpoint()
 

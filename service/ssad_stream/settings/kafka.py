@@ -53,7 +53,7 @@ class ConnectionSettings(Settings):
     sasl: Mechanism | None = Field(None, description="SASL mechanism")
     sasl_user: str | None = Field(None, description="SASL user, or OAuth client id")
     sasl_password: SecretStr | None = Field(None, description="SASL password, OAuth client secret or bearer token")
-    sasl_password_file: Path | None = Field(None, description="file that holds it; read again on each reconnection")
+    sasl_password_file: Path | None = Field(None, description="file that holds it; read again after a failure")
     sasl_without_tls: bool = Field(False, description="send SASL credentials over a plain connection")
     oauth_url: Url | None = Field(None, description="token endpoint, for OAUTHBEARER with client credentials")
     oauth_scope: str | None = Field(None, description="scope to ask that endpoint for")

@@ -53,6 +53,7 @@ class _Connection:
             "client.id": "ssad",
             "allow.auto.create.topics": False,
             "reconnect.backoff.max.ms": 1000,
+            "socket.nagle.disable": True,
             "enable.metrics.push": False,
             "log_level": 0,
             "logger": _UNHEARD,
