@@ -14,7 +14,7 @@ CHAPTERS: dict[Chapter, str] = {
     "export": "A partner starts a bulk export of /orders: slow, large and harmless. "
     "Under Alerts, mark the bytes_out group as a false alarm.",
     "dismissed": "The export goes on, but it raises no more alerts.",
-    "card testing": "A thief tests stolen cards: payments of 1 to 2 from new accounts, all declined with 402. "
+    "card testing": "A thief tests stolen cards: tiny payments from new accounts, declined with 402. "
     "Under Review, label those anomaly, and ordinary requests normal.",
     "caught": "The card tests are now flagged. Overview shows them as a cluster, and Models every step on the way.",
 }
@@ -59,8 +59,8 @@ class Narrator:
             self._begin("caught")
         caught, attacks = (sum(counts[scene] for scene in ANOMALOUS) for counts in (flagged, seen))
         tally = f"Of the last {TALLY_EVENTS:,} events: {caught} of {attacks} attacks flagged, "
-        tally += f"false alarms {flagged.total() - caught}."
-        self._service.story = f"{CHAPTERS[self._chapters[-1]]} {tally}"
+        tally += f"and {flagged.total() - caught} of the others."
+        self._service.story = f"{CHAPTERS[self._chapters[-1]]}\n{tally}"
         print(tally, flush=True)
         seen.clear()
         flagged.clear()

@@ -39,8 +39,9 @@ def parse(body: bytes, shape: TypeAdapter[T]) -> T:
         raise RequestValidationError(error.errors(include_input=False)) from None
 
 
-def described(schema: dict[str, Any], or_list: bool = False) -> dict[str, Any]:
+def described(schema: dict[str, Any], example: dict[str, Any], or_list: bool = False) -> dict[str, Any]:
     """The OpenAPI description of a route's body."""
     if or_list:
         schema = {"anyOf": [schema, {"type": "array", "items": schema, "maxItems": MOST_ITEMS}]}
-    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
+    content = {"application/json": {"schema": schema, "example": example}}
+    return {"requestBody": {"required": True, "content": content}}

@@ -17,11 +17,11 @@ from ssad_stream.web.atlas import Atlas
 
 routes = APIRouter(tags=["queue"])
 
-SIMILAR = 4
+SIMILAR = 3
 # The atlas may be older than these, and a reviewer expects to meet the answer just given.
 FRESH_LABELS = 30
-# A labelled event goes ahead of nearer ones only if it is this alike, since its label would otherwise mislead.
-ALIKE = 0.4
+# An event that is less alike than this is not shown, since its label would mislead.
+ALIKE = 0.3
 
 
 class FieldValue(Shape):
@@ -44,7 +44,7 @@ class Similar(Shape):
 class Context(Shape):
     typical_score: float | None = Field(description="the median of the window")
     fields: list[FieldValue]
-    similar: list[Similar]
+    similar: list[Similar] = Field(description="labelled ones first")
 
 
 @routes.get("/context")
@@ -93,9 +93,10 @@ def _similar(event: Event, fresh: list[Event], vectors: Vectors, atlas: Atlas, l
     events = atlas.events + fresh
     distances = np.concatenate([np.linalg.norm(part - vectors[0], axis=1) for part in (atlas.vectors, vectors[1:])])
     likeness = np.clip(1 - distances / max(float(np.median(distances[: atlas.sampled])), 1e-9), 0, 1).tolist()
-    nearest = {events[row].id: row for row in np.argsort(distances).tolist() if events[row].id != event.id}
+    nearest = {events[row].id: row for row in np.argsort(distances).tolist() if likeness[row] >= ALIKE}
+    nearest.pop(event.id, None)
     with learner.lock:
-        labelled = [one for one, row in nearest.items() if likeness[row] >= ALIKE and one in learner.labels]
+        labelled = [one for one in nearest if one in learner.labels]
         chosen = list(dict.fromkeys([*labelled[: SIMILAR - 1], *nearest]))[:SIMILAR]
         labels = [learner.labels.get(one) for one in chosen]
     return [

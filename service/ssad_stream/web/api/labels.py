@@ -18,6 +18,7 @@ routes = APIRouter(tags=["labels"])
 
 EXPORTED_AT_ONCE = 1000
 MEDIA_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv"}
+EXAMPLE = {"id": "order-17", "label": "anomaly", "event": {"amount": 9000}, "source": "chargebacks"}
 
 Position = Annotated[int, Field(ge=0, lt=2**63)]
 Text = Annotated[str, Field(max_length=MAX_TEXT)]
@@ -116,7 +117,7 @@ def _matching(
 Matching = Annotated[list[Label], Depends(_matching)]
 
 
-@routes.post("/labels", openapi_extra=described(_ONE.json_schema(), or_list=True))
+@routes.post("/labels", openapi_extra=described(_ONE.json_schema(), EXAMPLE, or_list=True))
 def give(body: Body, learner: ActiveLearner) -> Receipts:
     """Store, correct or withdraw one label or a list. The answer comes once they are durable."""
     given = parse(body, _MANY) if is_list(body) else [parse(body, _ONE)]

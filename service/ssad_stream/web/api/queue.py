@@ -47,7 +47,7 @@ def queue(learner: ActiveLearner) -> Questions:
     return Questions(questions=[Question.of(queued, learner) for queued in items])
 
 
-@routes.post("/queue/claim", openapi_extra=described(_CLAIM.json_schema()))
+@routes.post("/queue/claim", openapi_extra=described(_CLAIM.json_schema(), {"reviewer": "desk-1", "count": 3}))
 def claim(body: Body, learner: ActiveLearner, claims: TheClaims) -> Questions:
     """The best questions that no other reviewer has. They are this one's until its next claim, or for 90 s."""
     wish = parse(body, _CLAIM)

@@ -34,7 +34,9 @@ class Scores(Shape):
     results: list[Score | Unreadable] = Field(description="one for each event, in order")
 
 
-@routes.post("/score", response_model=Scores, openapi_extra=described({"type": "object"}, or_list=True))
+@routes.post(
+    "/score", response_model=Scores, openapi_extra=described({"type": "object"}, {"amount": 9000}, or_list=True)
+)
 def score(body: Body, learner: ActiveLearner) -> Response:
     """Score one event or a list with the serving model. An event with no time of its own is taken to happen now."""
     with learner.lock:

@@ -18,7 +18,10 @@ export const remove = async (path, query) => read(await send("DELETE", path, { q
 
 /** Store labels, or withdraw them with `label: null`. Returns the revision that a model has to reach. */
 export async function giveLabels(labels) {
-  const answer = await post("labels", labels.map((label) => ({ source: "page", ...label })));
+  const answer = await post(
+    "labels",
+    labels.map((label) => ({ source: "page", ...label })),
+  );
   const lost = answer.receipts.find((receipt, at) => receipt.outcome === "unmatched" && labels[at].label);
   if (lost) throw new Failure(200, lost);
   return answer.label_revision;

@@ -49,7 +49,8 @@ function update(node, child) {
 function set(node, name, value) {
   if (name.startsWith("on")) node[name] = value;
   else if (name === "value") node.value === value || (node.value = value ?? "");
-  else if (name === "style") node.style.cssText = value ?? ""; // the security policy forbids the attribute
+  else if (name === "style")
+    node.style.cssText = value ?? ""; // the security policy forbids the attribute
   else if (value == null || (value === false && !name.startsWith("aria-"))) node.removeAttribute(name);
   else if (node.getAttribute(name) !== String(value)) node.setAttribute(name, value);
 }

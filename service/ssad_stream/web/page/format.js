@@ -3,7 +3,12 @@
 import { app } from "./state.js";
 
 const inEnglish = (options) => new Intl.NumberFormat("en", options).format;
-const UNITS = [["d", 86400], ["h", 3600], ["min", 60], ["s", 1]];
+const UNITS = [
+  ["d", 86400],
+  ["h", 3600],
+  ["min", 60],
+  ["s", 1],
+];
 // Characters that cannot be seen, or that reorder the text around them.
 const HIDDEN = /(?![\n\t\u200d])[\p{Cc}\p{Cf}]/gu;
 

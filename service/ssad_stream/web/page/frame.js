@@ -12,9 +12,12 @@ export function frame(views, shown) {
   return [
     h("header.top", brand(), tabs(views, shown), status?.learner && modelState(status.learner)),
     h("main", { key: shown, class: shown }, banners(), content(views[shown])),
-    h("div.messages", { role: "status" }, message && h("p", { class: message.failed && "failed" }, message.text)),
+    h("div.messages", { role: "status" }, message && note(message)),
   ];
 }
+
+const note = ({ text, failed, undo }) =>
+  h("p", { class: failed && "failed" }, text, undo && h("button.link", { onclick: undo }, "Undo", h("kbd", "u")));
 
 const brand = () => h("span.brand", h("img", { src: "page/icon.svg", alt: "" }), "ssad");
 

@@ -76,7 +76,7 @@ function save(write, takeBack) {
     .then(write)
     .catch((failure) => {
       takeBack();
-      say(`Your last answer was not saved: ${failure.message}.`, true);
+      say(`Your last answer was not saved: ${failure.message}.`, { failed: true });
     })
     .then(() => --unsaved || void app.refresh());
 }

@@ -1,7 +1,7 @@
 // What all views share, and how they ask for the page to be drawn again.
 
 const MESSAGE_MS = 5000;
-const FAILURE_MS = 15_000;
+const LONG_MESSAGE_MS = 15_000;
 
 export const app = {
   status: null, // the last answer of api/status
@@ -11,22 +11,25 @@ export const app = {
   async refresh() {},
 };
 
-export function say(text, failed = false) {
-  const message = (app.message = { text, failed });
+export function say(text, { failed, undo } = {}) {
+  const message = (app.message = { text, failed, undo });
   app.redraw();
-  setTimeout(() => {
-    if (app.message === message) app.message = null;
-    app.redraw();
-  }, failed ? FAILURE_MS : MESSAGE_MS);
+  setTimeout(
+    () => {
+      if (app.message === message) app.message = null;
+      app.redraw();
+    },
+    failed || undo ? LONG_MESSAGE_MS : MESSAGE_MS,
+  );
 }
 
 /** Do what the user asked for, say how it went, and show the result. */
-export async function act(action, done) {
+export async function act(action, done, undo) {
   try {
     const result = await action();
-    if (done) say(typeof done === "function" ? done(result) : done);
+    if (done) say(typeof done === "function" ? done(result) : done, { undo });
   } catch (failure) {
-    say(`That did not work: ${failure.message}.`, true);
+    say(`That did not work: ${failure.message}.`, { failed: true });
   }
   await app.refresh();
 }

@@ -4,7 +4,8 @@ import { h } from "../dom.js";
 
 const [WIDTH, HEIGHT, MARGIN] = [560, 290, 10];
 
-const circle = (radius) => `m${-radius},0a${radius},${radius} 0 1,0 ${2 * radius},0a${radius},${radius} 0 1,0 ${-2 * radius},0`;
+const circle = (radius) =>
+  `m${-radius},0a${radius},${radius} 0 1,0 ${2 * radius},0a${radius},${radius} 0 1,0 ${-2 * radius},0`;
 // Later ones are drawn on top.
 const MARKS = {
   window: ["Window", circle(1.8)],

@@ -8,7 +8,9 @@ export function trend(rates, name) {
   const start = rates[0].time;
   const seconds = rates.at(-1).time - start;
   const top = Math.max(...rates.map((rate) => rate[name])) || 1;
-  const line = rates.map((rate) => `${(100 * (rate.time - start)) / seconds},${100 - (90 * rate[name]) / top}`).join(" ");
+  const line = rates
+    .map((rate) => `${(100 * (rate.time - start)) / seconds},${100 - (90 * rate[name]) / top}`)
+    .join(" ");
   const span = seconds < 90 ? plural(Math.round(seconds), "second") : plural(Math.round(seconds / 60), "minute");
   return h(
     "svg.trend",

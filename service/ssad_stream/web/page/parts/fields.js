@@ -23,7 +23,11 @@ export function blamedFields(reasons, fields = []) {
     return h(
       "li",
       { key: reason.field },
-      h("div.name", literal(reason.field), h("small", `${DEVIATIONS[reason.kind]} · ${percent(reason.share)} of the blame`)),
+      h(
+        "div.name",
+        literal(reason.field),
+        h("small", `${DEVIATIONS[reason.kind]} · ${percent(reason.share)} of the blame`),
+      ),
       h("div.value", { class: !drawing && "long" }, marked(value, reason.substrings), h("small", usually)),
       drawing,
     );
@@ -47,7 +51,8 @@ export function marked(value, substrings = []) {
   const text = literal(value);
   const suspicious = new Uint8Array(text.length);
   for (const part of substrings.filter(Boolean).map(literal)) {
-    for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + 1)) suspicious.fill(1, at, at + part.length);
+    for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + 1))
+      suspicious.fill(1, at, at + part.length);
   }
   const pieces = [];
   for (let start = 0, end; start < text.length; start = end) {

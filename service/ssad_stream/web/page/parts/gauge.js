@@ -10,7 +10,8 @@ export function gauge({ score, threshold }, typical) {
   if (threshold == null) return h("div.score", h("b", written(score)), h("small", "score"));
   const known = typical != null && typical < threshold;
   const beyond = (score - threshold) / (known ? threshold - typical : Math.abs(threshold) || 1);
-  const at = THRESHOLD_AT + (beyond > 0 ? (1 - THRESHOLD_AT) * Math.tanh(beyond) : (THRESHOLD_AT - TYPICAL_AT) * beyond);
+  const at =
+    THRESHOLD_AT + (beyond > 0 ? (1 - THRESHOLD_AT) * Math.tanh(beyond) : (THRESHOLD_AT - TYPICAL_AT) * beyond);
   const tick = (place, words) => h("small", { style: `--at: ${place}` }, words);
   return h(
     "div.score",

@@ -28,7 +28,11 @@ export function draw() {
       "header.toolbar",
       h("h1", "Alerts", h("small", `${plural(total, "group")} of similar alerts`)),
       search(state, "Filter by field or value"),
-      choice(state, "status", [[null, "All"], ["open", "Open"], ["closed", "Closed"]]),
+      choice(state, "status", [
+        [null, "All"],
+        ["open", "Open"],
+        ["closed", "Closed"],
+      ]),
     ),
     h("section.card.flush", total ? table(COLUMNS, incidents.map(rows)) : nothing()),
     total > state.limit && h("footer.pages", h("button", { onclick: change(state, { limit: 10 * PAGE }) }, "Show all")),
@@ -80,7 +84,11 @@ function verdict(ids, current) {
     const label = current === value ? null : value;
     const done = label ? `${plural(ids.length, "example")} labelled ${label}.` : "Withdrawn.";
     const onclick = () => act(() => giveLabels(ids.map((id) => ({ id, label }))), done);
-    return h("button", { class: value, "aria-pressed": current === "mixed" ? "mixed" : current === value, onclick }, words);
+    return h(
+      "button",
+      { class: value, "aria-pressed": current === "mixed" ? "mixed" : current === value, onclick },
+      words,
+    );
   };
   return h("div.choice", button("normal", "False alarm"), button("anomaly", "Confirm"));
 }

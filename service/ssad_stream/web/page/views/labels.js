@@ -9,10 +9,13 @@ import { empty } from "../parts/notices.js";
 import { act, app, change } from "../state.js";
 
 export const title = "Labels";
+export const keys = { u: () => app.message?.undo?.() };
 
 const PAGE = 50;
 const UNMATCHED_SHOWN = 10;
-const COLUMNS = ["Event", "Label", "Note", "Source", "Given", ""];
+const GLIMPSED_FIELDS = 8;
+const DULL = /(^|_)(id|time|timestamp|date)$/i; // fields that say nothing about an event at a glance
+const COLUMNS = ["Event", "Label", "Note or content", "Source", "Given", ""];
 const state = { text: "", label: null, source: null, skip: 0, opened: null };
 let found, unmatched, loadedFor;
 
@@ -41,7 +44,11 @@ export function draw() {
       "header.toolbar",
       h("h1", "Labels", h("small", plural(found.total, "label"))),
       search(state, "Search labels"),
-      choice(state, "label", [[null, "All"], ["normal", "Normal"], ["anomaly", "Anomaly"]]),
+      choice(state, "label", [
+        [null, "All"],
+        ["normal", "Normal"],
+        ["anomaly", "Anomaly"],
+      ]),
       save("csv", "Export CSV"),
       save("jsonl", "Export JSON Lines"),
     ),
@@ -55,20 +62,38 @@ export function draw() {
 const nothing = () =>
   app.status.learner.labels
     ? empty("No labels match", "Try other words, or both kinds.")
-    : empty("No labels yet", ["Answer a few questions in ", h("a", { href: "#review" }, "Review"), ", or import a file with ssad labels import."]);
+    : empty("No labels yet", [
+        "Answer a few questions in ",
+        h("a", { href: "#review" }, "Review"),
+        ", or import a file with ssad labels import.",
+      ]);
 
-function rows({ id, label, note, source, time, event }) {
-  const set = (value, done) => () => value === label || act(() => giveLabels([{ id, label: value, note }]), done);
+function rows(stored) {
+  const { id, label, note, source, time, event } = stored;
+  const restore = () => act(() => giveLabels([stored]), "Restored.");
+  const set = (value, done) => () =>
+    value === label || act(() => giveLabels([{ id, label: value, note }]), done, restore);
   const button = (value) =>
-    h("button", { class: value, "aria-pressed": label === value, onclick: set(value, `Corrected to ${value}.`) }, sentence(value));
+    h(
+      "button",
+      { class: value, "aria-pressed": label === value, onclick: set(value, `Corrected to ${value}.`) },
+      sentence(value),
+    );
   return [
     h(
       "tr",
       { key: id },
       h("td.clipped", opener(state, id, h("code", literal(id)))),
       h("td", h("div.choice", button("normal"), button("anomaly"))),
-      h("td.clipped", { title: literal(note) }, literal(note)),
-      h("td.clipped", h("button.link", { onclick: change(state, { source, skip: 0 }), title: "Show only this source" }, literal(source))),
+      h("td.clipped", { title: literal(note) }, note ? h("q", literal(note)) : h("span.muted", glimpse(event))),
+      h(
+        "td.clipped",
+        h(
+          "button.link",
+          { onclick: change(state, { source, skip: 0 }), title: "Show only this source" },
+          literal(source),
+        ),
+      ),
       h("td.muted", when(time)),
       h("td.number", h("button.small", { onclick: set(null, "Withdrawn.") }, "Withdraw")),
     ),
@@ -76,10 +101,23 @@ function rows({ id, label, note, source, time, event }) {
   ];
 }
 
+function glimpse(event) {
+  const pairs = Object.entries(event).filter(([name, value]) => typeof value !== "object" && !DULL.test(name));
+  return literal(
+    pairs
+      .slice(0, GLIMPSED_FIELDS)
+      .map(([name, value]) => `${name} ${value}`)
+      .join(" · "),
+  );
+}
+
 function oneSource(source) {
   const withdrawAll = () =>
     confirm(`Withdraw every label from ${literal(source)}? This cannot be undone.`) &&
-    act(() => remove("labels", { source }), ({ withdrawn }) => `${plural(withdrawn, "label")} withdrawn.`);
+    act(
+      () => remove("labels", { source }),
+      ({ withdrawn }) => `${plural(withdrawn, "label")} withdrawn.`,
+    );
   return h(
     "p.story",
     h("span", "Only labels from ", h("code", literal(source))),
@@ -99,7 +137,8 @@ function pages() {
 }
 
 function notMatched() {
-  const named = (request) => request?.id ?? (request?.offset == null ? "–" : `${request.partition ?? 0}:${request.offset}`);
+  const named = (request) =>
+    request?.id ?? (request?.offset == null ? "–" : `${request.partition ?? 0}:${request.offset}`);
   const rows = unmatched.unmatched.map(({ request, detail, source, time }) =>
     h(
       "tr",
@@ -109,5 +148,9 @@ function notMatched() {
       h("td.muted", when(time)),
     ),
   );
-  return card("Not matched to an event", `the latest of ${count(unmatched.total)}`, table(["Event", "Why", "Source", "Given"], rows));
+  return card(
+    "Not matched to an event",
+    `the latest of ${count(unmatched.total)}`,
+    table(["Event", "Why", "Source", "Given"], rows),
+  );
 }

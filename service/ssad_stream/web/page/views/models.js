@@ -30,7 +30,11 @@ export function draw() {
     h(
       "header.toolbar",
       h("h1", "Models", h("small", "each fit passes a gate before it serves")),
-      choice(state, "shown", [["all", "All"], ["kept", "Can be pinned"], ["stopped", "Stopped"]]),
+      choice(state, "shown", [
+        ["all", "All"],
+        ["kept", "Can be pinned"],
+        ["stopped", "Stopped"],
+      ]),
       paused
         ? h("button.primary", { onclick: order("resume", "Learning goes on.") }, "Resume learning")
         : h("button", { onclick: order("pause", "Learning is paused.") }, "Pause learning"),

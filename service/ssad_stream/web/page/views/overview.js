@@ -46,12 +46,14 @@ export function draw() {
   ];
 }
 
-const tile = (name, figure, detail, ...more) => h("section.card.tile", h("h2", name), h("b", figure), h("small", detail), more);
+const tile = (name, figure, detail, ...more) =>
+  h("section.card.tile", h("h2", name), h("b", figure), h("small", detail), more);
 
 function rateTiles() {
   const { events, alerts, lag } = app.status;
   const recent = overview.rates.slice(-RATE_STEPS);
-  const now = (name, per) => (recent.length ? brief((per * recent.reduce((sum, one) => sum + one[name], 0)) / recent.length) : "–");
+  const now = (name, per) =>
+    recent.length ? brief((per * recent.reduce((sum, one) => sum + one[name], 0)) / recent.length) : "–";
   const waiting = lag ? ` · ${count(lag)} waiting` : "";
   const share = events ? ` · ${percent(alerts / events)} of events` : "";
   return [
@@ -76,7 +78,12 @@ function fields() {
   );
   const used = schema.fields.filter(({ kind }) => FEATURES.includes(kind)).length;
   const warnings = schema.warnings.map((warning) => h("p.warning", literal(sentence(warning))));
-  return card("Fields", `${count(used)} of ${count(rows.length)} are features`, warnings, table(["Field", "Taken as", "Why"], rows));
+  return card(
+    "Fields",
+    `${count(used)} of ${count(rows.length)} are features`,
+    warnings,
+    table(["Field", "Taken as", "Why"], rows),
+  );
 }
 
 function deadLetters() {

@@ -61,7 +61,9 @@ function nothingToAsk() {
 }
 
 function similar(question, { similar, fields }) {
-  if (!similar?.length) return null;
+  if (!similar) return null;
+  if (!similar.length)
+    return card("Similar events", null, h("p.muted", "Nothing in the sample of recent events is like it."));
   const features = fields.filter(({ kind }) => ["number", "boolean", "category", "text"].includes(kind));
   const names = new Set([...question.reasons.map(({ field }) => field), ...features.map(({ name }) => name)]);
   const rows = similar.map((other) =>
@@ -74,7 +76,9 @@ function similar(question, { similar, fields }) {
       ),
       h(
         "dl",
-        [...names].slice(0, COMPARED_FIELDS).map((name) => [h("dt", literal(name)), h("dd", marked(other.fields[name]))]),
+        [...names]
+          .slice(0, COMPARED_FIELDS)
+          .map((name) => [h("dt", literal(name)), h("dd", marked(other.fields[name]))]),
       ),
       other.note && h("q", literal(other.note)),
     ),
@@ -83,14 +87,17 @@ function similar(question, { similar, fields }) {
 }
 
 function answers() {
-  const rows = sitting.answers.slice(-ANSWERS_SHOWN).reverse().map((given) =>
-    h(
-      "li",
-      given.label ? chip(given.label) : chip("plain", "Skipped"),
-      h("code", literal(given.question.id)),
-      h("small", { class: given.model && "normal" }, given.label && progress(given)),
-    ),
-  );
+  const rows = sitting.answers
+    .slice(-ANSWERS_SHOWN)
+    .reverse()
+    .map((given) =>
+      h(
+        "li",
+        given.label ? chip(given.label) : chip("plain", "Skipped"),
+        h("code", literal(given.question.id)),
+        h("small", { class: given.model && "normal" }, given.label && progress(given)),
+      ),
+    );
   const hint = h("p.muted", "Each label trains a new model. You will see here when it goes live.");
   return card("Your answers", null, rows.length ? h("ul.answers", { "aria-live": "polite" }, rows) : hint);
 }
@@ -104,7 +111,12 @@ function progress({ revision, model }) {
 
 function actions(question) {
   const button = (tone, words, key, enabled) =>
-    h("button", { class: tone, disabled: !enabled, onclick: keys[key], "aria-keyshortcuts": key }, words, h("kbd", key));
+    h(
+      "button",
+      { class: tone, disabled: !enabled, onclick: keys[key], "aria-keyshortcuts": key },
+      words,
+      h("kbd", key),
+    );
   return h(
     "footer.actions",
     button("normal", "Normal", "n", question),

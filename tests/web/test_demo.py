@@ -1,0 +1,44 @@
+"""The demo's story plays out: a false alarm is dismissed, and a new attack is asked about and then flagged."""
+
+from itertools import islice
+
+from ssad_stream.cli import traffic
+from ssad_stream.cli.narrator import CHAPTERS, Narrator
+from ssad_stream.records import LabelRequest
+from ssad_stream.web import Service
+from tests.plant import Plant
+
+
+def test_the_story(capsys):
+    plant, service = Plant(), Service("generated traffic")
+    narrator, story = Narrator(service), enumerate(traffic.events(start=1.8e9))
+
+    def play(count):
+        due = list(islice(story, count))
+        narrator.scenes |= {offset: scene for offset, (_, scene) in due}
+        plant.feed([event for _, (event, _) in due])
+        while plant.outputs:
+            narrator.watch(plant.outputs.pop(0))
+
+    def label(events):
+        verdicts = {one.id: "anomaly" if scene(one) in traffic.ANOMALOUS else "normal" for one in events}
+        plant.learner.label([LabelRequest(verdict, name) for name, verdict in verdicts.items()], "test")
+        plant.engine.refit()
+
+    def scene(event):
+        return narrator.scenes[event.offset]
+
+    play(traffic.STORY["export"][0] + 2000)
+    export = max((one for one in plant.learner.incidents.all() if one.field == "bytes_out"), key=lambda one: one.count)
+    label([example.event for example in export.examples])
+    play(traffic.STORY["card testing"][0] + 2000 - plant.engine.seen)
+    assert service.story.startswith(CHAPTERS["card testing"])
+
+    for _ in range(20):
+        plant.learner.rank()
+        label([plant.learner.queue.items()[0].question.event])
+        play(500)
+        if service.story.startswith(CHAPTERS["caught"]):
+            break
+    told = [line.removeprefix(">> ") for line in capsys.readouterr().out.splitlines() if line.startswith(">>")]
+    assert told == list(CHAPTERS.values())
