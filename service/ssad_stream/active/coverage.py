@@ -1,55 +1,60 @@
-"""The default strategy."""
+"""The default strategy: ask about the event that speaks for the most doubtful events that no label speaks for yet.
+
+Asking for the highest scores finds lone oddities and the same incident again. This finds the middle of a
+suspicious cluster, then moves on to the next.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from ssad_stream.active.pool import Pool
-from ssad_stream.model.arrays import ANOMALY
+from ssad_stream.model.arrays import ANOMALY, Floats, Rows
 from ssad_stream.model.kernels import gram
 from ssad_stream.records import Why
 
-R0 = 0.02
-WIDEN = 0.3
-QK = 2
-REP = 0.5
-TOP = 400
-RK = 2
-UNC = 0
-QT = 0.15
-SP = 2
-UP = 1
-AT = 0
-WP = 2
-QB = 1
-UMIN = 3
+CONSIDERED = 400
+DOUBTFUL_SHARE = 0.02  # doubt halves at this rank among the scores
+WIDENING = 0.3
+CERTAINTY = 3  # how fast doubt falls above the threshold, once labels have set that
+REACH = 4  # an event speaks for another by this power of the kernel
+DUPLICATE = 0.999
+BORDER = 0.25
 
 
 def by_coverage(pool: Pool, count: int, rng: np.random.Generator) -> Iterator[tuple[int, Why]]:
-    s = pool.margins
-    n = len(s)
-    na = (pool.signs == ANOMALY).sum()
-    nn = len(pool.signs) - na
-    rank = np.empty(n)
-    rank[np.argsort(-s, kind="stable")] = (np.arange(n) + 0.5) / n
-    r0 = R0 * (1 + WIDEN * nn / (1 + na) ** WP)
-    u = (r0 / (rank + r0)) ** UP
-    if UNC and na >= UMIN:
-        u = (1 - UNC) * u + UNC * np.exp(-np.abs(s - AT) / QT)
-    p = u**SP + 1e-30
-    key = rng.exponential(size=n) / p
-    top = np.argsort(key)[: max(TOP, count)]
-    wt = (u[top] / -np.expm1(-p[top] * key[top[-1]])).astype(np.float32)
-    V = pool.vectors[top] * QB
-    u = u[top]
-    near = np.minimum(gram("cauchy", V, pool.labelled * QB).max(1, initial=0), 1)
-    K = gram("cauchy", V, V)
-    K2 = K**RK
-    out: list[int] = []
-    for _ in top:
-        val = u * (1 - near) ** QK * (np.maximum(K2 - near**RK, 0) @ wt) ** REP
-        val[out] = -1
-        j = int(np.argmax(val))
-        out.append(j)
-        yield int(top[j]), "borderline" if abs(s[top[j]]) < 0.15 else "unexplored"
-        near = np.minimum(np.maximum(near, K[j]), 1)
+    doubt = _doubt(pool)
+    rows, weights = _draw(doubt, max(CONSIDERED, count), rng)
+    vectors, margins = pool.vectors[rows], pool.margins[rows]
+    likeness = gram("cauchy", vectors, vectors)
+    speaks_for = likeness**REACH
+    known = gram("cauchy", vectors, pool.labelled).max(axis=1, initial=0)  # likeness to the nearest label
+    # An alert that is more like the bulk of the events than like any label is in new ground, whatever its score.
+    familiar = known > gram("cauchy", vectors, pool.vectors.mean(axis=0, keepdims=True))[:, 0]
+    borderline = (np.abs(margins) <= BORDER) & (familiar | (margins <= 0))
+    while (fresh := known < DUPLICATE).any():
+        gain = np.maximum(speaks_for - known**REACH, 0) @ weights.astype(np.float32)
+        best = int(np.where(fresh, doubt[rows] * (1 - known) ** 2 * gain, -1).argmax())
+        yield int(rows[best]), "borderline" if borderline[best] else "unexplored"
+        known = np.maximum(known, likeness[best])
+        known[best] = 1
+
+
+def _doubt(pool: Pool) -> Floats:
+    """From 0 to 1, by the rank of the score."""
+    count, anomalies = len(pool.margins), int((pool.signs == ANOMALY).sum())
+    ranks = np.empty(count)
+    ranks[np.argsort(-pool.margins, kind="stable")] = (np.arange(count) + 0.5) / count
+    # Where the strangest events keep turning out normal, the anomalies are farther down.
+    share = DOUBTFUL_SHARE * (1 + WIDENING * (len(pool.signs) - anomalies) / (1 + anomalies) ** 2)
+    doubt = share / (ranks + share)
+    return doubt / (1 + CERTAINTY * np.maximum(pool.margins, 0)) if anomalies else doubt
+
+
+def _draw(doubt: Floats, count: int, rng: np.random.Generator) -> tuple[Rows, Floats]:
+    """A sample that favours doubt, and how much of the pool's doubt each of its events stands for."""
+    rates = doubt**2
+    arrivals = rng.exponential(size=len(doubt)) / rates
+    rows = np.argsort(arrivals, kind="stable")[:count]
+    chances = -np.expm1(-rates[rows] * arrivals[rows[-1]])
+    return rows, doubt[rows] / chances

@@ -6,22 +6,16 @@ from ssad_stream.model.arrays import Vectors
 from ssad_stream.model.guard import fence_in
 from ssad_stream.model.kernels import gram
 
-POWER = 3
-WP = 1
-
 
 def blame(columns: Vectors, fences: Vectors, weights: Vectors, peers: Vectors) -> Vectors:
-    """(n, columns): the square is a column's part in the score, and the sign says whether it is high or low."""
+    """(n, columns) each column's part, not yet as a share, in how strange each event is."""
     fenced, _ = fence_in(columns, fences)
     vectors = fenced * weights
-    likeness = gram("cauchy", vectors, peers)
-    likeness /= likeness.max(axis=1, keepdims=True, initial=0)
-    for _ in range(POWER):
-        likeness *= likeness
-    differences = vectors - (likeness @ peers) / likeness.sum(axis=1, keepdims=True)
-    differences *= weights ** (WP - 1)
+    # A sharper likeness would pick the peers that share the odd value, and blame the other fields.
+    likeness = np.square(gram("cauchy", vectors, peers))
+    parts = np.square(vectors - (likeness @ peers) / likeness.sum(axis=1, keepdims=True))
     # A fence that is passed flags the event by itself, so it comes before all else.
-    beyond = columns - fenced
-    worst = np.abs(differences).max(axis=1, keepdims=True, initial=1e-6)
-    found: Vectors = np.where(beyond != 0, worst * (3 + np.abs(beyond)), differences)
-    return found
+    beyond = np.abs(columns - fenced)
+    outweighing = parts.sum(axis=1, keepdims=True) * (2 + beyond) + 1
+    blamed: Vectors = np.where(beyond > 0, outweighing, parts)
+    return blamed

@@ -20,7 +20,7 @@ from ssad_stream.settings.detection import DetectionSettings
 
 MOST_LABELS = 1000
 PEERS = 128
-LEAST_ORDINARY = 0.25  # of the window
+LEAST_ORDINARY = 0.4  # of the window
 
 
 def fit(snapshot: Snapshot, settings: DetectionSettings, previous: Detector | None) -> Detector:
@@ -101,5 +101,5 @@ def _fit(
     weights = column_weights(ordinary, anomalies)
     ordinary, normals, anomalies = ordinary * weights, normals * weights, anomalies * weights
     sphere = train(ordinary, normals, anomalies)
-    calibration = calibrate(sphere.outside(ordinary), sphere.outside(normals), sphere.outside(anomalies), sphere.margin)
+    calibration = calibrate(sphere.outside(ordinary), sphere.outside(anomalies))
     return Detector(schema, encoding, weights, sphere, calibration, ordinary[:PEERS].copy())

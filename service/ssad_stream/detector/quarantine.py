@@ -4,35 +4,47 @@ import numpy as np
 
 from ssad_stream.detector.detector import Detector, Scored
 from ssad_stream.model.arrays import ANOMALY, UNLABELLED, Mask, Signs, Vectors
+from ssad_stream.model.calibration import THRESHOLD
 from ssad_stream.model.kernels import gram
 
+# An incident has members below the threshold too. These are the least scores of such suspects.
+SUSPECT = 0.7
+SURGING_SUSPECT = 0.35
+SURGE = 1.5
+BURST = 10  # alerts
 LEAST_COSINE = 0.3
-RECENT = 0.5
-ON = 1
 
 
 def quarantined(previous: Detector, scored: Scored, signs: Signs, window: int) -> Mask:
-    """Of the first `window` rows, those that `previous` flags and that are like a labelled anomaly, or recent.
+    """Of the first `window` rows, those that were strange to `previous` and are like a labelled anomaly or recent.
 
-    So an alert that nobody answers is learned once it reaches the older half of the window, and one that is
-    like a labelled normal event is learned at once.
+    So alerts that nobody answers are learned once they reach the older half of the window, and alerts like an
+    event that is labelled normal are learned at once.
     """
-    held = np.zeros(window, bool)
-    if not ON:
-        return held
-    alerts = np.flatnonzero(scored.scores[:window] > 1)
-    labelled = signs != UNLABELLED
-    middle = previous.peers.mean(axis=0)
-    verdicts = _kindred_signs(scored.vectors[alerts] - middle, scored.vectors[labelled] - middle, signs[labelled])
-    held[alerts] = (verdicts == ANOMALY) | ((verdicts == UNLABELLED) & (alerts >= window * RECENT))
+    recent = np.arange(window) >= window // 2
+    scores = scored.scores[:window]
+    departures = scored.vectors - previous.peers.mean(axis=0)
+    labelled = np.flatnonzero(signs != UNLABELLED)
+    kin = np.full(window, -1)  # for each row, the labelled event that it is like; −1 for none
+    if len(labelled):
+        rows = np.flatnonzero(scores > SURGING_SUSPECT)
+        nearest = gram("cauchy", departures[rows], departures[labelled]).argmax(axis=1)
+        kin[rows] = np.where(_alike(departures[rows], departures[labelled[nearest]]), nearest, -1)
+    verdicts = np.append(signs[labelled], UNLABELLED)[kin]
+    lately, earlier = (np.bincount(kin[half] + 1, minlength=len(labelled) + 1)[kin + 1] for half in (recent, ~recent))
+    surging = recent & (lately > SURGE * earlier + BURST)
+    held: Mask = (verdicts == ANOMALY) & ((scores > SUSPECT) | surging)
+
+    unanswered = (verdicts == UNLABELLED) & recent & (scores > SUSPECT)
+    alerts = unanswered & (scores > THRESHOLD)
+    if alerts.sum() >= BURST:
+        alerts |= unanswered & _alike(departures[:window], departures[:window][alerts].mean(axis=0, keepdims=True))
+    held |= alerts
     return held
 
 
-def _kindred_signs(alerts: Vectors, labelled: Vectors, signs: Signs) -> Signs:
-    """The sign of the nearest label, if it departs from the ordinary in roughly the same direction."""
-    if not len(labelled):
-        return np.full(len(alerts), UNLABELLED, np.int8)
-    nearest = gram("cauchy", alerts, labelled).argmax(axis=1)
-    lengths = np.linalg.norm(alerts, axis=1) * np.linalg.norm(labelled[nearest], axis=1)
-    alike = np.einsum("ij,ij->i", alerts, labelled[nearest]) > LEAST_COSINE * lengths
-    return np.where(alike, signs[nearest], UNLABELLED).astype(np.int8)
+def _alike(these: Vectors, those: Vectors) -> Mask:
+    """Row by row, whether they depart from the ordinary in roughly the same direction."""
+    lengths = np.linalg.norm(these, axis=1) * np.linalg.norm(those, axis=1)
+    alike: Mask = (these * those).sum(axis=1) > LEAST_COSINE * lengths
+    return alike

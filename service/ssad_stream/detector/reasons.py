@@ -36,7 +36,7 @@ class Explainer:
 
     def reasons(self, table: Table, times: Floats, rows: Rows, blame: Vectors) -> list[list[Reason]]:
         """`blame` has a row for each of the table's `rows`. The work is done field by field, not event by event."""
-        shares = np.add.reduceat(np.square(blame)[:, self._by_field], self._field_starts, axis=1) + np.float32(1e-12)
+        shares = np.add.reduceat(blame[:, self._by_field], self._field_starts, axis=1) + np.float32(1e-12)
         shares /= shares.sum(axis=1, keepdims=True)
         events = np.arange(len(rows))
         reasons: list[list[Reason]] = [[] for _ in events]
@@ -48,20 +48,18 @@ class Explainer:
             for field in np.unique(fields).tolist():
                 group = events[fields == field]
                 rounded = shares[group, field].astype(np.float64).round(2).tolist()
-                found = self._explain(field, table, times, rows[group], rounded, blame[group])
+                found = self._explain(field, table, times, rows[group], rounded)
                 for event, reason in zip(group.tolist(), found, strict=True):
                     reasons[event].append(reason)
             shares[events, fields] = -1
         return reasons
 
-    def _explain(
-        self, field: int, table: Table, times: Floats, rows: Rows, shares: list[float], blame: Vectors
-    ) -> Iterable[Reason]:
+    def _explain(self, field: int, table: Table, times: Floats, rows: Rows, shares: list[float]) -> Iterable[Reason]:
         name, encoding = self._names[field], self._encoding
         category = field - len(encoding.numbers.ranges)
         text = category - len(encoding.categories)
         if category < 0:
-            return self._explain_number(field, table.numbers[rows, field], times[rows], shares, blame)
+            return self._explain_number(field, table.numbers[rows, field], times[rows], shares)
         column = table.categories[category] if text < 0 else table.texts[text]
         values: list[Any] = list(map(column.__getitem__, rows.tolist()))
         usual = repeat(self.usual[name])
@@ -78,9 +76,7 @@ class Explainer:
             Reason, repeat(name), shortened, usual, repeat(text_kind), shares, repeat(None), repeat(None), quotes
         )
 
-    def _explain_number(
-        self, field: int, values: Floats, times: Floats, shares: list[float], blame: Vectors
-    ) -> Iterable[Reason]:
+    def _explain_number(self, field: int, values: Floats, times: Floats, shares: list[float]) -> Iterable[Reason]:
         name, numbers, seasonal = self._names[field], self._encoding.numbers, self._encoding.seasonal
         span = numbers.range(field)
         lows, highs = np.full(len(values), span.usual_low), np.full(len(values), span.usual_high)

@@ -16,12 +16,12 @@ RANK_SECONDS, URGENT_RANK_SECONDS = 15, 1
 
 def next_fit(seen: int) -> int:
     """The count of events at which a file's model is next refitted: often while the window fills, then seldom."""
-    return seen + min(max(seen // 4, 250), 40_000)
+    return seen + min(max(seen // 8, 250), 10_000)
 
 
 def sitting_size(budget: int) -> int:
     """How many labels a replay gives between two fits, unless told."""
-    return max(1, budget // 100)
+    return max(1, budget // 50)
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""From a distance outside the sphere to a score: 0 for the median ordinary event, 1 at the threshold."""
+"""From a distance outside the sphere to a score: 0 for the median ordinary event, 1 where alerts begin."""
 
 from dataclasses import dataclass
 
@@ -7,29 +7,40 @@ import numpy as np
 from ssad_stream.model.arrays import Floats
 
 THRESHOLD = 1.0
-FALSE_ALERTS = 2.5e-4
-AT = 0.0
+FALSE_ALERTS = 2.5e-4  # aimed at, while no anomaly is labelled
+TAIL, DISTRUSTED = 30, 3  # the highest events that the tail is read from, and those of them that may be anomalies
+HEADROOM = 1.02  # for discrete events, of which many tie at the top
+LEAST_HEIGHT = 0.01  # for a window of one repeated event
+# The way from the median ordinary event to the mean labelled anomaly, and to the lowest.
+TO_MEAN, TO_LOWEST = 0.47, 0.65
 
 
 @dataclass(frozen=True)
 class Calibration:
     typical: float
-    alarming: float
+    height: float  # of the threshold, above the typical
 
     def scores(self, outside: Floats) -> Floats:
-        return (outside - self.typical) / (self.alarming - self.typical)
+        return (outside - self.typical) / self.height
 
 
-def calibrate(ordinary: Floats, normals: Floats, anomalies: Floats, margin: float) -> Calibration:
+def calibrate(ordinary: Floats, anomalies: Floats) -> Calibration:
+    """Both are distances outside the sphere. Labelled normals play no part: they were asked about for being odd."""
     typical = float(np.median(ordinary))
-    alarming = _rare(ordinary)
+    height = HEADROOM * (_rare(ordinary) - typical)
     if len(anomalies):
-        alarming = AT * margin
-    return Calibration(typical, max(alarming, typical + 0.01))
+        # About halfway to the anomalies, or higher where that sheds false alerts and is still well below them all.
+        heights = anomalies - typical
+        height = max(TO_MEAN * float(heights.mean()), min(height, TO_LOWEST * float(heights.min())))
+    return Calibration(typical, max(height, LEAST_HEIGHT))
 
 
 def _rare(ordinary: Floats) -> float:
-    top = np.sort(ordinary)[::-1]
-    depth = min(len(top) - 1, 20)
-    scale = np.mean(top[: depth + 1] - top[depth])
-    return float(top[depth] + scale * np.log(max(depth, 1) / len(top) / FALSE_ALERTS))
+    """What a share FALSE_ALERTS would pass. That lies beyond a small window, so the tail is taken as exponential."""
+    depth = min(TAIL, len(ordinary) // 4)
+    top = np.sort(ordinary)[::-1][: max(depth, int(4 * FALSE_ALERTS * len(ordinary))) + 1]
+    if not depth:
+        return float(top[0])
+    excesses = np.minimum(top[:-1], top[min(DISTRUSTED, depth // 8)]) - top[-1]
+    scale = excesses.sum() / (len(excesses) - min(DISTRUSTED, depth // 8))
+    return float(top[-1] + scale * np.log(len(excesses) / len(ordinary) / FALSE_ALERTS))

@@ -4,10 +4,11 @@ import numpy as np
 
 from ssad_stream.model.arrays import Vectors
 
-BANDWIDTH = 0.6  # the kernel halves at this share of the mean squared distance between ordinary events
-DOUBT = 5  # with this many labelled anomalies, they have half the say
+BANDWIDTH = 0.45  # the kernel halves at this share of the mean squared distance between ordinary events
+MOST_TRUST = 0.75  # the rest of the weight stays equal, for kinds of anomaly that have no label yet
+DOUBT = 5  # labelled anomalies at which half of that trust is reached
 SAMPLE = 100
-SHARP = 2.0
+SHARPNESS = 2.0  # of the kernel that compares one column
 
 
 def column_weights(ordinary: Vectors, anomalies: Vectors) -> Vectors:
@@ -15,7 +16,7 @@ def column_weights(ordinary: Vectors, anomalies: Vectors) -> Vectors:
     weights = np.ones(ordinary.shape[1])
     if len(anomalies):
         relevance = _discrepancy(ordinary[: 2 * SAMPLE], anomalies[:SAMPLE]) + 1e-4
-        trust = len(anomalies) / (len(anomalies) + DOUBT)
+        trust = MOST_TRUST * len(anomalies) / (len(anomalies) + DOUBT)
         weights = trust * relevance / relevance.mean() + 1 - trust
     # The floor is for a window of one repeated event.
     mean_squared_distance = max(2 * float(weights @ ordinary.var(axis=0)), 0.5)
@@ -32,5 +33,5 @@ def _discrepancy(ordinary: Vectors, anomalies: Vectors) -> Vectors:
 
 def _similarity(left: Vectors, right: Vectors) -> Vectors:
     """The mean kernel between the two samples, column by column."""
-    means: Vectors = np.mean([(1 / (1 + SHARP * (right - row) ** 2)).mean(axis=0) for row in left], axis=0)
+    means: Vectors = np.mean([(1 / (1 + SHARPNESS * (right - row) ** 2)).mean(axis=0) for row in left], axis=0)
     return means

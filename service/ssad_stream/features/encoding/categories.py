@@ -14,7 +14,6 @@ VOCABULARY = 4096  # the rest count as never seen
 COMMONEST = 10
 SUSPECTED = 6  # further named values, from the labelled anomalies
 RARITY_GAIN = 0.4  # per nat
-NAMED_GAIN = 1.0
 CLOSED = 2500  # a field is closed when at most one event in this many has a value of its own
 
 Values = Sequence[str | None]
@@ -51,7 +50,7 @@ class Category:
     def _columns(self) -> Vectors:
         columns = np.zeros((len(self.rarities), self.width), np.float32)
         columns[:, 0] = RARITY_GAIN * self.rarities
-        columns[list(self.named), range(1, self.width)] = NAMED_GAIN
+        columns[list(self.named), range(1, self.width)] = 1
         return columns
 
 

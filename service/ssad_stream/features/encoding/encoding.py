@@ -79,8 +79,9 @@ class Encoding:
 
 def fit_encoding(table: Table, times: Floats, groups: Groups, rng: np.random.Generator) -> tuple[Encoding, Vectors]:
     """Return the encoding, and the table's columns as they would be if each event were new."""
-    ordinary, normals, _ = groups
-    numbers = fit_numbers(table.numbers[ordinary], table.numbers[normals])
+    ordinary, normals, anomalies = groups
+    labelled = len(normals) + len(anomalies) > 0
+    numbers = fit_numbers(table.numbers[ordinary], table.numbers[normals], labelled)
     optional = np.flatnonzero(np.isnan(table.numbers[np.concatenate(groups)]).any(axis=0))
     categories = tuple(fit_category(*(_pick(column, rows) for rows in groups)) for column in table.categories)
     texts = [fit_text(column, rng.permutation(ordinary), normals) for column in table.texts]
@@ -90,7 +91,7 @@ def fit_encoding(table: Table, times: Floats, groups: Groups, rng: np.random.Gen
         columns = _with_gaps(np.clip(numbers.encode(table.numbers), *numbers.fences), table, slice(None))
         if cycles := fit_cycles(columns[ordinary], times[ordinary]):
             deviations = cycles.deviations(columns[:, cycles.fields], times)
-            seasonal = Seasonal(cycles, fit_numbers(deviations[ordinary], deviations[normals]))
+            seasonal = Seasonal(cycles, fit_numbers(deviations[ordinary], deviations[normals], labelled))
     encoding = Encoding(numbers, optional, seasonal, categories, tuple(one for one, _ in texts))
     return encoding, encoding._join(table, times, [columns for _, columns in texts])
 

@@ -68,7 +68,7 @@ def read_grams(texts: Sequence[str]) -> Grams:
     words = np.ndarray(len(data), "<u8", padded, strides=1)  # the eight bytes that end at each byte
     literal = words * MIXER
     symbols = np.frombuffer(data, np.uint8)
-    opens_value = (symbols == ord("=")) | ((symbols == ord(":")) if COLON else False)
+    opens_value = (symbols == ord("=")) | (symbols == ord(":"))
     opens_value[bounds[:-1]] = True
     openings = np.flatnonzero(opens_value)
     keys = (words[openings] >> np.uint64(24)) & np.uint64(2**32 - 1)  # the four bytes before the sign
@@ -79,9 +79,6 @@ def read_grams(texts: Sequence[str]) -> Grams:
     # A product's low bytes depend only on the word's low bytes, which are the context.
     views = View(_part(literal, 6), _part(literal, 5), _part(literal, 3)), View(*(_part(keyed, at) for at in (6, 4, 2)))
     return Grams(bounds[:-1], np.diff(bounds), views, literal.view(np.uint8)[2::8], source, dropped)
-
-
-COLON = 1
 
 
 def _part(hashes: Words, byte: int) -> NDArray[np.uint16]:

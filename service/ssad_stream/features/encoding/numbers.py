@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ssad_stream.features.encoding.fences import distances, fit_fence, spread
 from ssad_stream.model.arrays import Floats, Vectors
 
-FENCE_SPREADS = 8  # standard deviations beyond the range
-DETACHED = 4  # a value this many times as far out as the one before it belongs to no tail
+LINEAR_SPREADS = 4  # how far from the centre a bell-shaped field stays about linear
 FARTHEST = 1e18  # its square fits in float32
-SAMPLE = 4000
 
 
 class Range(NamedTuple):
@@ -52,76 +51,39 @@ class Numbers:
         return self.ranges[:, 0].copy(), self.ranges[:, 1].copy(), self.ranges[:, 2].astype(np.float32)
 
 
-def fit_numbers(ordinary: Floats, normals: Floats) -> Numbers:
-    """`ordinary` is (n, fields), oldest first. The fences take in `normals`, the events labelled so."""
-    ranges = [
-        _fit_range(_present(column), _present(vouched)) for column, vouched in zip(ordinary.T, normals.T, strict=True)
-    ]
+def fit_numbers(ordinary: Floats, normals: Floats, labelled: bool) -> Numbers:
+    """`ordinary` is (n, fields), oldest first. `normals` are labelled so; `labelled` is whether any event is."""
+    with np.errstate(over="ignore"):  # between −1e308 and 1e308
+        ranges = [
+            _fit_range(column[~np.isnan(column)], vouched[~np.isnan(vouched)], labelled)
+            for column, vouched in zip(ordinary.T, normals.T, strict=True)
+        ]
     return Numbers(np.array(ranges, np.float64).reshape(-1, len(Range._fields)))
 
 
-def _present(column: Floats) -> Floats:
-    return column[~np.isnan(column)]
-
-
-def _fit_range(values: Floats, vouched: Floats) -> Range:
+def _fit_range(values: Floats, vouched: Floats, labelled: bool) -> Range:
     if not len(values):
         return Range(0.0, 1.0, 0.0, -np.inf, np.inf, np.nan, np.nan)
-    inside = _established(values)
-    for _ in range(2):  # the second round follows a drift, or takes in the neighbours of a labelled event
-        low, high = _fence(inside, vouched)
-        inside = values[(values >= low) & (values <= high)]
-    low, high = _fence(inside, vouched)
-
-    sample = np.sort(inside[:: -(-len(inside) // SAMPLE)])
-    centre, usual_low, usual_high = sample[[len(sample) // 2, len(sample) // 100, -1 - len(sample) // 100]].tolist()
-    least, most = float(inside.min()), float(inside.max())
+    low, high = fit_fence(values, vouched, labelled)
+    inside = np.sort(values[(values >= low) & (values <= high)])
+    centre, usual_low, usual_high = inside[[len(inside) // 2, len(inside) // 100, -1 - len(inside) // 100]].tolist()
+    least, most = inside[0], inside[-1]
     if least == most:
         # A constant has no scale of its own, so any change is a large one.
-        unit = max(1e-6 * (min(abs(centre), 1) or 1), float(np.spacing(abs(centre))))
+        unit = max(1e-6 * (min(abs(centre), 1) or 1), float(np.spacing(abs(centre))) / 4, 1e-300)
         return Range(centre, unit, 1.0, min(low, centre - unit), max(high, centre + unit), centre, centre)
-    distances = _distances(sample, centre)
-    typical = 1.5 * float(distances[len(distances) // 2]) if len(distances) else np.inf
-    unit = min(UNITS * min(typical, _spread(inside)), 1e308)
+
+    # The longer the tail, the sooner the scale turns logarithmic.
+    deviation, rising = spread(inside), distances(inside, centre)
+    bulk = min(1.5 * float(rising[len(rising) // 2]), deviation, 1e307)
+    unit = max(LINEAR_SPREADS * bulk * max(bulk / deviation, 0.25), 1e-300)
     compressed = _compress(_deviations(inside, centre, unit))
     if ((inside == least) | (inside == most)).all():
-        gain = BINARY / float(np.ptp(compressed))  # yes or no: a rare yes is no farther from no than a common one
+        gain = 1 / float(np.ptp(compressed))  # yes or no: a rare yes is no farther from no than a common one
     else:
         # The fourth moment, where a variance would let a field of rare bursts drown the others.
         gain = float(np.mean(np.square(np.square(compressed - compressed.mean()))) / 3) ** -0.25
     return Range(centre, unit, gain, low, high, usual_low, usual_high)
-
-
-UNITS = 2
-BINARY = 1
-
-
-def _established(values: Floats) -> Floats:
-    """The older half, less a few values far beyond all others. What is new has to earn its place in the range."""
-    older = values[: (len(values) + 1) // 2]
-    centre = float(np.partition(older, len(older) // 2)[len(older) // 2])
-    distances = _distances(older, centre)
-    tail = distances[max(10, len(distances) * 19 // 20) :]
-    jumps = np.flatnonzero(tail[1:] / DETACHED > tail[:-1])
-    return older[np.abs(older / 2 - centre / 2) <= tail[jumps[0]] / 2] if len(jumps) else older
-
-
-def _distances(values: Floats, centre: float) -> Floats:
-    """Rising, and without the zeros, which in many fields are most of them."""
-    with np.errstate(over="ignore"):
-        return np.sort(np.abs(values[values != centre] - centre))
-
-
-def _fence(inside: Floats, vouched: Floats) -> tuple[float, float]:
-    reach = FENCE_SPREADS * _spread(inside)
-    return float(vouched.min(initial=inside.min())) - reach, float(vouched.max(initial=inside.max())) + reach
-
-
-def _spread(values: Floats) -> float:
-    """The standard deviation: exactly 0 for a constant, and with no overflow or underflow at any magnitude."""
-    halved = values / 2 - values[0] / 2
-    size = float(np.abs(halved).max())
-    return 2 * (size * float((halved / size).std())) if size else 0.0
 
 
 def _deviations(values: Floats, centres: Floats | float, units: Floats | float) -> Vectors:

@@ -14,13 +14,11 @@ SKETCH = 8
 WIDTH = 3 + SKETCH  # two surprises, the length, the sketch
 SKETCH_GAIN = 0.2
 LENGTH_GAIN = 0.3
-SURPRISE_GAIN = 1.0
 UNSEEN = 0.5  # added to each count
 TRIMMED = 0.04  # the share of the window's texts, the most surprising, that is not counted
 COUNTED_BYTES = 1_000_000
 CHUNK_BYTES = 50_000  # hashed at a time, to stay in the cache
 QUOTED_BEFORE, QUOTED_AFTER = 12, 20
-TRIMS = 1
 
 
 @dataclass(frozen=True)
@@ -103,7 +101,7 @@ class Text:
 
     def _measure(self, texts: Sequence[str], grams: Grams, counted: Mask | None = None) -> Vectors:
         columns = np.empty((len(texts), WIDTH), np.float32)
-        columns[:, :2] = SURPRISE_GAIN * _surprises(self.counts, grams, counted)
+        columns[:, :2] = _surprises(self.counts, grams, counted)
         columns[:, 2] = LENGTH_GAIN * np.log(_lengths(texts) + GAP)
         cells = np.repeat(np.arange(len(texts)) * 2 * SKETCH, grams.lengths) + (grams.trigrams >> 4)
         tallies = np.bincount(cells, minlength=len(texts) * 2 * SKETCH).reshape(len(texts), 2, SKETCH)
@@ -128,9 +126,8 @@ def fit_text(texts: Sequence[str], ordinary: Rows, normals: Rows) -> tuple[Text,
 
     counts, counted = count(np.ones(len(rows), bool))
     # Attacks in the window would vouch for each other, so the second count leaves out the likeliest.
-    for _ in range(TRIMS):
-        surprise = _surprises(counts, grams, counted).max(axis=1)
-        counts, counted = count((surprise <= np.quantile(surprise, 1 - TRIMMED)) | np.isin(rows, normals))
+    surprise = _surprises(counts, grams, counted).max(axis=1)
+    counts, counted = count((surprise <= np.quantile(surprise, 1 - TRIMMED)) | np.isin(rows, normals))
     shortest, longest = np.quantile(lengths[ordinary], [0.01, 0.99]).round().astype(int).tolist()
     text = Text(counts, (shortest, longest))
 
@@ -145,7 +142,8 @@ def _surprises(views: Sequence[Counts], grams: Grams, counted: Mask | None) -> V
     """(n, views) in nats: about that of a text's most surprising byte."""
     odds = [counts.odds(view, counted) for counts, view in zip(views, grams.views, strict=True)]
     totals = np.column_stack([np.add.reduceat(one, grams.starts) for one in odds])
-    return np.log(1 + totals / 20, out=totals)
+    surprises: Vectors = np.log(1 + totals / 20)
+    return surprises
 
 
 def _lengths(texts: Sequence[str]) -> Rows:
