@@ -7,11 +7,13 @@ from itertools import islice
 from typing import Any
 
 import msgspec
+import numpy as np
 from msgspec.structs import astuple
+from numpy.typing import NDArray
 
 from ssad_stream.features.limits import MAX_ITEMS
 from ssad_stream.features.paths import LENGTH, Path, Step
-from ssad_stream.features.payloads import parse
+from ssad_stream.features.payloads import parse, parse_plain
 from ssad_stream.features.values import Column
 from ssad_stream.records import Refusal
 
@@ -26,10 +28,12 @@ class ColumnReader:
         self._root = _Node((), list(paths), typed=True)
         self._decode = msgspec.json.Decoder(self._root.struct or dict[str, Any]).decode
 
-    def read(self, payloads: Sequence[bytes | None]) -> tuple[list[int], dict[Path, Column], dict[int, Refusal]]:
+    def read(self, payloads: Sequence[bytes | None]) -> tuple[NDArray[np.intp], dict[Path, Column], dict[int, Refusal]]:
         """Return the indices of the readable payloads, their values by path, and why the others are refused."""
-        rows, events, refused = [], [], {}
         decode = self._decode
+        if (events := parse_plain(payloads, decode)) is not None:
+            return np.arange(len(events)), dict(self._root.columns(events)), {}
+        rows, events, refused = [], [], {}
         for index, payload in enumerate(payloads):
             if payload is None:
                 continue
@@ -39,7 +43,7 @@ class ColumnReader:
             else:
                 rows.append(index)
                 events.append(parsed[0])
-        return rows, dict(self._root.columns(events)), refused
+        return np.array(rows, np.intp), dict(self._root.columns(events)), refused
 
 
 def descend(values: Column, step: Step) -> Column:

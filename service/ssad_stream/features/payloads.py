@@ -2,8 +2,9 @@
 
 import json
 import math
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, TypeVar, cast
 
 import msgspec
 import numpy as np
@@ -20,7 +21,7 @@ TOO_LARGE = Refusal("over_limit", f"the record is larger than {MAX_RECORD_BYTES 
 
 _COLON, _OPEN_ARRAY, _OPEN_OBJECT, _I = b":[{I"
 _ALL_BUT_OPENERS = bytes(set(range(256)) - set(b"[{"))
-_SHORTEST_MEMBER = len('"":0,')
+_SURELY_FEW_KEYS = MAX_KEYS * len('"":0,')  # bytes
 _JSON_NAMES = {list: "an array", str: "a string", int: "a number", float: "a number", bool: "a boolean"}
 
 
@@ -48,6 +49,21 @@ def parse(payload: bytes, decode: Callable[[bytes], T]) -> tuple[T, bytes] | Ref
     return rewritten if isinstance(rewritten, Refusal) else (decode(rewritten), rewritten)
 
 
+def parse_plain(payloads: Sequence[bytes | None], decode: Callable[[bytes], T]) -> list[T] | None:
+    """Decode a whole batch with no loop in Python, or return None if any payload needs `parse`'s closer look."""
+    with suppress(TypeError, UnicodeDecodeError, msgspec.DecodeError):  # TypeError is a tombstone
+        present = cast(Sequence[bytes], payloads)
+        joined, sizes = b"\n".join(present), np.fromiter(map(len, present), np.intp, len(present))
+        if not joined.isascii():
+            joined.decode()
+        # The two opening brackets differ in one bit.
+        openers = np.flatnonzero(np.frombuffer(joined, np.uint8) | (_OPEN_ARRAY ^ _OPEN_OBJECT) == _OPEN_OBJECT)
+        counts = np.diff(np.searchsorted(openers, np.cumsum(sizes + 1)), prepend=0)
+        if sizes.max(initial=0) <= _SURELY_FEW_KEYS and counts.max(initial=0) <= MAX_DEPTH:
+            return list(map(decode, present))
+    return None
+
+
 def load(payload: bytes) -> dict[str, Any] | None:
     """Return the event, or None if the payload is unreadable."""
     parsed = parse(payload, decode_object)
@@ -67,7 +83,7 @@ def is_flat(payload: bytes) -> bool:
 
 def _excess(payload: bytes) -> Refusal | None:
     """Check the limits without decoding. Few payloads have the bytes or the brackets to need a close look."""
-    if len(payload) <= MAX_KEYS * _SHORTEST_MEMBER:
+    if len(payload) <= _SURELY_FEW_KEYS:
         if is_flat(payload) or len(payload.translate(None, _ALL_BUT_OPENERS)) <= MAX_DEPTH:
             return None
     elif len(payload) > MAX_RECORD_BYTES:

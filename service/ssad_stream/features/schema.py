@@ -50,7 +50,7 @@ class Schema(Struct, frozen=True, dict=True):
         rows, columns, refused = self._reader.read(payloads)
         paths = self._paths
         return Table(
-            rows=np.array(rows, dtype=np.intp),
+            rows=rows,
             numbers=as_numbers([columns[paths[name]] for name in self.numbers], len(rows)),
             categories=[as_categories(columns[paths[name]]) for name in self.categories],
             texts=[as_texts(columns[paths[name]]) for name in self.texts],

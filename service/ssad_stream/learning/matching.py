@@ -6,7 +6,7 @@ from hashlib import blake2b
 import msgspec
 from msgspec.structs import replace
 
-from ssad_stream.features import Redactor, flatten
+from ssad_stream.features import Redactor, value_of
 from ssad_stream.records import Archive, Event, LabelRequest
 from ssad_stream.settings.fields import FieldSettings
 
@@ -44,7 +44,7 @@ def _carried(request: LabelRequest, redactor: Redactor, id_field: str | None) ->
         return "its event is past the limits on size, nesting or fields"
     name = request.id
     if name is None and id_field:
-        name = flatten(payload).get(id_field)
+        name = value_of(payload, id_field)
     if name is None:
         name = f"event:{blake2b(payload, digest_size=10).hexdigest()}"
     return Event(str(name), payload, request.offset, request.partition)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ssad_stream.errors import UserError
-from ssad_stream.features import flatten
+from ssad_stream.features import value_of
 from ssad_stream.learning.schedule import sitting_size
 from ssad_stream.local.engine import Engine
 from ssad_stream.records import Event, LabelRequest, Verdict, Why
@@ -59,6 +59,6 @@ class Reviewer:
 
     def _verdict(self, event: Event) -> Verdict | None:
         try:
-            return read_verdict(flatten(event.payload).get(self._truth))
+            return read_verdict(value_of(event.payload, self._truth))
         except ValueError as error:
             raise UserError(f"--truth {self._truth}, at offset {event.offset}: {error}") from None

@@ -10,7 +10,7 @@ import numpy as np
 from ssad_stream.errors import UserError
 from ssad_stream.features import flatten, refusal
 from ssad_stream.features.columns import ColumnReader
-from ssad_stream.features.paths import Path, dotted
+from ssad_stream.features.paths import Path, dotted, fold
 from ssad_stream.features.payloads import load
 from ssad_stream.features.values import spell
 from ssad_stream.model.arrays import ANOMALY, NORMAL, UNLABELLED, Signs
@@ -27,7 +27,7 @@ def read_truth(source: FileSource, field: str) -> Signs:
         for value in () if path else batch.values:
             if value and not refusal(value):
                 names.update(flatten(value))
-                if field in names and (path := _find(field, load(value), ())):
+                if path := _find(fold(field), load(value), ()):
                     reader = ColumnReader([path])
                     break
         parts.append(np.full(len(batch), UNLABELLED, np.int8))
@@ -41,7 +41,7 @@ def read_truth(source: FileSource, field: str) -> Signs:
 
 
 def _find(field: str, value: Any, path: Path) -> Path | None:
-    if dotted(path) == field:
+    if fold(dotted(path)) == field:
         return path
     members = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
     return next(filter(None, (_find(field, member, (*path, step)) for step, member in members)), None)

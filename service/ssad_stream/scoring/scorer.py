@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import repeat
+from operator import add
 from typing import TypeVar
 
 import numpy as np
@@ -57,12 +58,11 @@ class _Rows:
         cls, batch: Batch, rows: NDArray[np.intp], times: NDArray[np.float64], ids: Sequence[str | None] | None = None
     ) -> "_Rows":
         offsets, source = _pick(batch.offsets, rows), batch.source
-        partitions: Sequence[int | None]
-        if batch.partitions is None:
-            partitions, positions = [None] * len(rows), [f"{source}:{offset}" for offset in offsets]
-        else:
+        partitions: Sequence[int | None] = [None] * len(rows)
+        if batch.partitions is not None:
             partitions = _pick(batch.partitions, rows)
-            positions = [f"{source}:{one}:{offset}" for one, offset in zip(partitions, offsets, strict=True)]
+        prefixes = {one: f"{source}:" if one is None else f"{source}:{one}:" for one in set(partitions)}
+        positions = list(map(add, map(prefixes.__getitem__, partitions), map(repr, offsets)))
         named = positions if ids is None else [own or position for own, position in zip(ids, positions, strict=True)]
         return cls(named, _pick(batch.values, rows), offsets, partitions, times)  # type: ignore[arg-type]
 
