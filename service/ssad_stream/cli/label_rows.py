@@ -99,12 +99,12 @@ class LabelRows:
             found = next((spell(cells[name]) for name in names if cells.get(name) is not None), "")
             if len(found) > MAX_TEXT:
                 raise ValueError(f"its {names[0]} is longer than {MAX_TEXT} characters")
-            return found.removeprefix(GUARD) if exported_csv else found
+            # A row with its event was written by a program, and is taken to the letter.
+            return found.removeprefix(GUARD) if exported_csv else found if event else found.strip()
 
-        name = text(*self._id_names)
         return LabelRequest(
             verdict,
-            (name if event else name.strip()) or None,
+            text(*self._id_names) or None,
             _position(text("partition"), "partition"),
             _position(text("offset"), "offset"),
             event if isinstance(event, dict) else None,

@@ -36,14 +36,14 @@ def import_file(settings: ImportSettings, path: str) -> None:
             for number, request, detail in zip(readable, requests, _send(client, requests), strict=True)
             if detail
         }
-    for number, problem in sorted((problems | unmatched).items()):
-        print(f"row {number}: {printable(problem)}")
-    skipped = f"; skipped {unlabelled:,} rows with no label" if unlabelled else ""
+    failures = [f"row {number}: {printable(cause)}" for number, cause in sorted((problems | unmatched).items())]
+    sys.stdout.writelines(f"{failure}\n" for failure in failures)
+    skipped = f"; skipped {unlabelled:,} with no label" if unlabelled else ""
     print(f"Imported {len(readable) - len(unmatched):,} of {len(rows):,} labels{skipped}.", flush=True)
-    if problems or unmatched:
+    if failures:
         searched = settings.events or settings.topic or not unmatched
         hint = "" if searched else "; to find older events, name their source with --events FILE or --topic"
-        raise UserError(f"not imported: {len(problems) + len(unmatched):,}, each listed on standard output{hint}")
+        raise UserError(f"{len(failures):,} not imported, the first being {failures[0]}{hint}")
 
 
 def export(settings: ExportSettings, path: str | None) -> None:
