@@ -12,9 +12,9 @@ from ssad_stream.detector.reasons import Explainer
 from ssad_stream.features import Schema, Table
 from ssad_stream.features.encoding import Encoding
 from ssad_stream.model.arrays import Floats, Mask, Rows, Vectors
-from ssad_stream.model.calibration import THRESHOLD, Calibration
+from ssad_stream.model.calibration import THRESHOLD
 from ssad_stream.model.guard import fence_in, lift
-from ssad_stream.model.sphere import Sphere
+from ssad_stream.model.ranker import Ranker
 from ssad_stream.records import Event, Reason
 
 
@@ -36,9 +36,7 @@ class Detector:
 
     schema: Schema
     encoding: Encoding
-    weights: Vectors  # of the columns
-    sphere: Sphere
-    calibration: Calibration
+    ranker: Ranker
     peers: Vectors  # a sample of ordinary events, in the kernel's space
     threshold: float = THRESHOLD
 
@@ -54,13 +52,13 @@ class Detector:
         resolved = event_times(table, times)
         columns = self.encoding.encode(table, resolved)
         fenced, excess = fence_in(columns, self.encoding.fences)
-        vectors = np.multiply(fenced, self.weights, out=fenced)
-        scores = lift(self.calibration.scores(self.sphere.outside(vectors)), excess)
+        scores = lift(self.ranker.scores(fenced), excess)
+        vectors = fenced * self.ranker.weights
         return Scored(table, scores, scores > self.threshold, resolved, vectors, columns)
 
     def reasons(self, scored: Scored, rows: Rows) -> list[list[Reason]]:
         """For each of these rows, the one to three fields most to blame, the worst first."""
-        shares = blame(scored.columns[rows], self.encoding.fences, self.weights, self.peers)
+        shares = blame(scored.columns[rows], self.encoding.fences, self.ranker.weights, self.peers)
         return self._explainer.reasons(scored.table, scored.times, rows, shares)
 
     def usual(self) -> dict[str, str]:

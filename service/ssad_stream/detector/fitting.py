@@ -11,10 +11,8 @@ from ssad_stream.errors import Unfit
 from ssad_stream.features import Schema, Table, infer_schema
 from ssad_stream.features.encoding import Groups, fit_encoding
 from ssad_stream.model.arrays import ANOMALY, NORMAL, UNLABELLED, Floats, Signs
-from ssad_stream.model.calibration import calibrate
 from ssad_stream.model.guard import fence_in
-from ssad_stream.model.relevance import column_weights
-from ssad_stream.model.training import train
+from ssad_stream.model.ranker import fit_ranker
 from ssad_stream.records import Label, Snapshot
 from ssad_stream.settings.detection import DetectionSettings
 
@@ -98,8 +96,5 @@ def _fit(
     ordinary, normals, anomalies = (
         fenced[rng.permutation(rows)] for rows in (within if len(within) else groups.ordinary, *groups[1:])
     )
-    weights = column_weights(ordinary, anomalies)
-    ordinary, normals, anomalies = ordinary * weights, normals * weights, anomalies * weights
-    sphere = train(ordinary, normals, anomalies)
-    calibration = calibrate(sphere.outside(ordinary), sphere.outside(anomalies))
-    return Detector(schema, encoding, weights, sphere, calibration, ordinary[:PEERS].copy())
+    ranker = fit_ranker(ordinary, normals, anomalies)
+    return Detector(schema, encoding, ranker, ordinary[:PEERS] * ranker.weights)

@@ -29,7 +29,8 @@ def quarantined(previous: Detector, scored: Scored, signs: Signs, window: int) -
     if len(labelled):
         rows = np.flatnonzero(scores > SURGING_SUSPECT)
         nearest = gram("cauchy", departures[rows], departures[labelled]).argmax(axis=1)
-        kin[rows] = np.where(_alike(departures[rows], departures[labelled[nearest]]), nearest, -1)
+        least = np.where((scores[rows] > THRESHOLD) & (signs[labelled[nearest]] == ANOMALY), 0, LEAST_COSINE)
+        kin[rows] = np.where(_cosines(departures[rows], departures[labelled[nearest]]) > least, nearest, -1)
     verdicts = np.append(signs[labelled], UNLABELLED)[kin]
     lately, earlier = (np.bincount(kin[half] + 1, minlength=len(labelled) + 1)[kin + 1] for half in (recent, ~recent))
     surging = recent & (lately > SURGE * earlier + BURST)
@@ -38,13 +39,15 @@ def quarantined(previous: Detector, scored: Scored, signs: Signs, window: int) -
     unanswered = (verdicts == UNLABELLED) & recent & (scores > SUSPECT)
     alerts = unanswered & (scores > THRESHOLD)
     if alerts.sum() >= BURST:
-        alerts |= unanswered & _alike(departures[:window], departures[:window][alerts].mean(axis=0, keepdims=True))
+        alerts |= unanswered & (
+            _cosines(departures[:window], departures[:window][alerts].mean(axis=0, keepdims=True)) > LEAST_COSINE
+        )
     held |= alerts
     return held
 
 
-def _alike(these: Vectors, those: Vectors) -> Mask:
-    """Row by row, whether they depart from the ordinary in roughly the same direction."""
+def _cosines(these: Vectors, those: Vectors) -> Vectors:
+    """Row by row, how nearly they depart from the ordinary in the same direction."""
     lengths = np.linalg.norm(these, axis=1) * np.linalg.norm(those, axis=1)
-    alike: Mask = (these * those).sum(axis=1) > LEAST_COSINE * lengths
-    return alike
+    cosines: Vectors = (these * those).sum(axis=1) / (lengths + 1e-12)
+    return cosines

@@ -24,7 +24,7 @@ class Sphere:
     def outside(self, vectors: Vectors) -> Floats:
         """Half of |φ(x) − c|² − R² for each row: positive outside the sphere."""
         count = len(vectors)
-        # BLAS rounds by the shape of a product. Whole tiles make a result the same, to the bit, in any batch.
+        # BLAS rounds by the shape of a product. With whole tiles, later rows change no bit of an earlier result.
         lifted = np.tile(self._origin, (-(-count // TILE) * TILE, 1))
         lifted[:count] = lift_left(vectors)
         products = np.empty((TILE, len(self.landmarks)), np.float32)

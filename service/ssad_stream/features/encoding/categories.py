@@ -12,6 +12,7 @@ from ssad_stream.model.arrays import Vectors
 
 VOCABULARY = 4096  # the rest count as never seen
 COMMONEST = 10
+COMMON_SHARE = 0.01
 SUSPECTED = 6  # further named values, from the labelled anomalies
 RARITY_GAIN = 0.4  # per nat
 CLOSED = 2500  # a field is closed when at most one event in this many has a value of its own
@@ -35,8 +36,11 @@ class Category:
     def fence(self) -> float:
         return RARITY_GAIN * (float(self.rarities[-1]) - 0.1) if self.closed else np.inf
 
-    def common(self, least_share: float) -> tuple[str | None, ...]:
-        return self.values[: np.count_nonzero(self.shares >= least_share)]
+    @cached_property
+    def common(self) -> dict[str | None, float]:
+        """The values that are not rare, with their shares."""
+        shares = zip(self.values, self.shares.tolist(), strict=True)
+        return {value: share for value, share in shares if share >= COMMON_SHARE}
 
     def encode(self, column: Values) -> Vectors:
         codes = np.fromiter(map(self._codes.get, column, repeat(len(self.values))), np.intp, len(column))
@@ -60,7 +64,7 @@ def fit_category(ordinary: Values, normals: Values, anomalies: Values) -> Catego
     counts.update(normals)
     counts.update(normals)  # twice, as a value seen once is as rare as one never seen
     recurring = [value for value, count in counts.most_common(VOCABULARY) if count > 1]
-    common = [value for value in recurring[:COMMONEST] if 100 * counts[value] >= len(ordinary)]
+    common = [value for value in recurring[:COMMONEST] if counts[value] >= COMMON_SHARE * len(ordinary)]
     suspected = [value for value, _ in Counter(anomalies).most_common() if value not in common][:SUSPECTED]
     codes = {value: code for code, value in enumerate(dict.fromkeys(recurring + suspected))}
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ssad_stream.model.arrays import Floats, Rows, Vectors
+from ssad_stream.model.arrays import Floats, Mask, Rows, Vectors
 
 DAY, WEEK = 86400, 7 * 86400
 SLOT = 1800  # seconds
@@ -27,10 +27,10 @@ class Cycles:
         return np.where(np.isfinite(times)[:, None], deviations, np.nan).astype(np.float64)
 
     def usual(self, field: int, times: Floats) -> Vectors:
-        """(2, n) the ends of a field's usual range at each time."""
+        """(n, 2) the ends of a field's usual range at each time."""
         place = _slots(times), self.fields.tolist().index(field)
         centres, reach = self.centres[place], 2.5 * self.spreads[place]
-        return np.array([centres - reach, centres + reach])
+        return np.column_stack([centres - reach, centres + reach])
 
 
 def fit_cycles(columns: Vectors, times: Floats) -> Cycles | None:
@@ -54,23 +54,23 @@ def _profile(values: Floats, times: Floats) -> tuple[Floats, Floats] | None:
     if len(values) < 200 or len(np.unique(values)) < 3:
         return None
     slots = _slots(times)
-    centres, cyclic = np.full(SLOTS, values.mean()), False
-    spreads = np.zeros(SLOTS)
+    centres, periods = np.full(SLOTS, values.mean()), []
     for period in (DAY, WEEK):
         residuals = values - centres[slots]
         if _repeats(residuals, slots, times // period % 2 == 0, period):
-            centres, cyclic, finest = centres + _smooth(residuals, slots, period), True, period
-    if not cyclic:
+            centres += _smooth(residuals, slots, period)
+            periods.append(period)
+    if not periods:
         return None
     squares = (values - centres[slots]) ** 2
     variances = np.full(SLOTS, squares.mean())
-    for period in {DAY: (DAY,), WEEK: (DAY, WEEK)}[finest]:
+    for period in periods:
         variances += _smooth(squares - variances[slots], slots, period, borrowed=20)
     spreads = np.sqrt(np.maximum(variances, max(0.1 * squares.mean(), 1e-4)))
     return centres, spreads
 
 
-def _repeats(values: Floats, slots: Rows, even: np.ndarray, period: int) -> bool:
+def _repeats(values: Floats, slots: Rows, even: Mask, period: int) -> bool:
     """Whether even periods predict odd ones and the reverse, which a trend or one incident does not."""
     predicted = np.empty(len(values))
     for part in (even, ~even):

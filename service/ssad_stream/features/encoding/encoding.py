@@ -65,7 +65,10 @@ class Encoding:
         for category in self.categories:
             parts.append(unfenced(category.width))
             parts[-1][1, 0] = category.fence
-        return np.hstack([*parts, unfenced(text.WIDTH * len(self.texts))])
+        for one in self.texts:
+            parts.append(unfenced(text.WIDTH))
+            parts[-1][1, : len(one.fences)] = one.fences
+        return np.hstack(parts)
 
     def _join(self, table: Table, times: Floats, texts: list[Vectors]) -> Vectors:
         numbers = self.numbers.encode(table.numbers)
@@ -84,7 +87,7 @@ def fit_encoding(table: Table, times: Floats, groups: Groups, rng: np.random.Gen
     numbers = fit_numbers(table.numbers[ordinary], table.numbers[normals], labelled)
     optional = np.flatnonzero(np.isnan(table.numbers[np.concatenate(groups)]).any(axis=0))
     categories = tuple(fit_category(*(_pick(column, rows) for rows in groups)) for column in table.categories)
-    texts = [fit_text(column, rng.permutation(ordinary), normals) for column in table.texts]
+    texts = [fit_text(column, ordinary, normals, rng) for column in table.texts]
 
     seasonal = None
     if np.isfinite(times).any():

@@ -15,12 +15,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ssad_stream.model.arrays import Rows
+from ssad_stream.model.arrays import Rows, Vectors
 
-Bytes = NDArray[np.uint8]
 Words = NDArray[np.uint64]
 
 SLOTS = 2**16
+SKETCH = 8
 HEAD, TAIL = 768, 256  # bytes that are read of a longer text
 GAP = 8  # zero bytes after each text: its end is a symbol too, and no context reaches into the next
 MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -46,9 +46,18 @@ class Grams:
     starts: Rows  # (texts,) where each text begins among the bytes
     lengths: Rows  # with the gap
     views: tuple[View, View]
-    trigrams: Bytes  # a hash of three bytes
+    hashes: Words  # of the eight bytes that end at each byte
     source: bytes  # the texts as they were read, each with its gap
     dropped: Rows  # the positions in `source` that decoding left out
+
+    def sketch(self) -> Vectors:
+        """(texts, SKETCH) random projections of the counts of 2-, 4-, 6- and 8-grams: alike for alike texts."""
+        # Bits 16k − 1 and 16k − 2 of a hash depend on its first 2k bytes. Four lanes of one sum count them at once.
+        lanes = np.uint64(0x0001_0001_0001_0001)
+        sums = [np.add.reduceat((self.hashes >> np.uint64(bit)) & lanes, self.starts) for bit in (14, 15)]
+        ones, lengths = np.column_stack(sums).view(np.uint16), self.lengths[:, None].astype(np.float32)
+        sketch: Vectors = (2 * ones - lengths) / np.sqrt(lengths)
+        return sketch
 
     def position_in_source(self, positions: Rows) -> Rows:
         return positions + np.searchsorted(self.dropped - np.arange(len(self.dropped)), positions, "right")
@@ -78,7 +87,7 @@ def read_grams(texts: Sequence[str]) -> Grams:
 
     # A product's low bytes depend only on the word's low bytes, which are the context.
     views = View(_part(literal, 6), _part(literal, 5), _part(literal, 3)), View(*(_part(keyed, at) for at in (6, 4, 2)))
-    return Grams(bounds[:-1], np.diff(bounds), views, literal.view(np.uint8)[2::8], source, dropped)
+    return Grams(bounds[:-1], np.diff(bounds), views, literal, source, dropped)
 
 
 def _part(hashes: Words, byte: int) -> NDArray[np.uint16]:

@@ -35,11 +35,14 @@ class Numbers:
         return _compress(_deviations(values, centres, units)) * gains
 
     def decode(self, field: int, encoded: Vectors) -> Floats:
-        centre, unit, gain, *_ = self.range(field)
-        return centre + unit * np.sinh(encoded.astype(np.float64) / gain)
+        centre, unit, gain = self.ranges[field, :3].tolist()
+        values: Floats = centre + unit * np.sinh(encoded.astype(np.float64) / gain)
+        return values
 
-    def range(self, field: int) -> Range:
-        return Range(*self.ranges[field].tolist())
+    @property
+    def usual(self) -> Floats:
+        """(fields, 2) the ends of the usual range; NaN for a field that was always missing."""
+        return self.ranges[:, 5:]
 
     @cached_property
     def fences(self) -> Vectors:
@@ -67,14 +70,14 @@ def _fit_range(values: Floats, vouched: Floats, labelled: bool) -> Range:
     low, high = fit_fence(values, vouched, labelled)
     inside = np.sort(values[(values >= low) & (values <= high)])
     centre, usual_low, usual_high = inside[[len(inside) // 2, len(inside) // 100, -1 - len(inside) // 100]].tolist()
-    least, most = inside[0], inside[-1]
-    if least == most:
+    least, most, deviation = inside[0], inside[-1], spread(inside)
+    if deviation < 1e-300:
         # A constant has no scale of its own, so any change is a large one.
         unit = max(1e-6 * (min(abs(centre), 1) or 1), float(np.spacing(abs(centre))) / 4, 1e-300)
         return Range(centre, unit, 1.0, min(low, centre - unit), max(high, centre + unit), centre, centre)
 
     # The longer the tail, the sooner the scale turns logarithmic.
-    deviation, rising = spread(inside), distances(inside, centre)
+    rising = distances(inside, centre)
     bulk = min(1.5 * float(rising[len(rising) // 2]), deviation, 1e307)
     unit = max(LINEAR_SPREADS * bulk * max(bulk / deviation, 0.25), 1e-300)
     compressed = _compress(_deviations(inside, centre, unit))

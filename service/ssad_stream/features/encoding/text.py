@@ -1,19 +1,20 @@
 """A text as how much its bytes surprise a count of the window's n-grams, its length, and a sketch of its content."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ssad_stream.features.encoding.ngrams import GAP, HEAD, SLOTS, TAIL, Grams, View, read_grams
+from ssad_stream.features.encoding.fences import fit_fence
+from ssad_stream.features.encoding.ngrams import GAP, HEAD, SKETCH, SLOTS, TAIL, Grams, View, read_grams
 from ssad_stream.model.arrays import Mask, Rows, Vectors
 
-SKETCH = 8
 WIDTH = 3 + SKETCH  # two surprises, the length, the sketch
-SKETCH_GAIN = 0.2
+SKETCH_GAIN = 0.1
 LENGTH_GAIN = 0.3
+SURPRISE_SLACK = 1.0  # nats beyond the fence of a number, as even regular text has a new word now and then
 UNSEEN = 0.5  # added to each count
 TRIMMED = 0.04  # the share of the window's texts, the most surprising, that is not counted
 COUNTED_BYTES = 1_000_000
@@ -32,13 +33,11 @@ class Counts:
 
     def odds(self, view: View, counted: Mask | None = None) -> Vectors:
         """For each byte, by how much its odds pass even. Bytes that were `counted` do not vouch for themselves."""
-        checks, rigidities = self._by_context
-        contexts = view.contexts.astype(np.intp)
-        counts = self._smoothed.take(view.pairs)
+        counts = self._smoothed.take(view.pairs, mode="wrap")
         if counted is not None:
             counts -= counted
-        odds: Vectors = rigidities.take(contexts)
-        odds *= checks.take(contexts) == view.checks
+        odds: Vectors = self._by_context.take(view.contexts, mode="wrap")
+        odds *= odds.view(np.uint16)[::2] == view.checks
         odds /= counts
         odds -= 1
         return np.maximum(odds, 0, out=odds)
@@ -48,10 +47,12 @@ class Counts:
         return self.pairs.astype(np.float32) + np.float32(UNSEEN)
 
     @cached_property
-    def _by_context(self) -> tuple[NDArray[np.uint16], Vectors]:
-        checks, rigidities = np.zeros(SLOTS, np.uint16), np.zeros(SLOTS, np.float32)
-        checks[self.contexts], rigidities[self.contexts] = self.checks, self.rigidities
-        return checks, rigidities
+    def _by_context(self) -> Vectors:
+        """Rigidities, with the check in place of their last 16 bits, so that one look-up gives both."""
+        table = np.zeros(SLOTS, np.float32)
+        table[self.contexts] = self.rigidities
+        table.view(np.uint16)[::2][self.contexts] = self.checks
+        return table
 
 
 def _count(view: View, counted: Mask) -> Counts:
@@ -75,6 +76,7 @@ def _count(view: View, counted: Mask) -> Counts:
 class Text:
     counts: tuple[Counts, Counts]
     usual_lengths: tuple[int, int]
+    fences: tuple[float, ...] = ()  # of the two surprises
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         """(n, WIDTH) columns."""
@@ -103,18 +105,16 @@ class Text:
         columns = np.empty((len(texts), WIDTH), np.float32)
         columns[:, :2] = _surprises(self.counts, grams, counted)
         columns[:, 2] = LENGTH_GAIN * np.log(_lengths(texts) + GAP)
-        cells = np.repeat(np.arange(len(texts)) * 2 * SKETCH, grams.lengths) + (grams.trigrams >> 4)
-        tallies = np.bincount(cells, minlength=len(texts) * 2 * SKETCH).reshape(len(texts), 2, SKETCH)
-        columns[:, 3:] = (tallies[:, 0] - tallies[:, 1]) * (SKETCH_GAIN / np.sqrt(grams.lengths))[:, None]
+        columns[:, 3:] = SKETCH_GAIN * grams.sketch()
         return columns
 
 
-def fit_text(texts: Sequence[str], ordinary: Rows, normals: Rows) -> tuple[Text, Vectors]:
-    """Count the labelled `normals` and the `ordinary` rows, which are shuffled. Also encode all `texts`.
+def fit_text(texts: Sequence[str], ordinary: Rows, normals: Rows, rng: np.random.Generator) -> tuple[Text, Vectors]:
+    """Count the labelled `normals` and the `ordinary` rows, which are oldest first. Also encode all `texts`.
 
     A counted text is measured without its own counts, so that it looks as it would have if it were new.
     """
-    rows = np.concatenate([normals, ordinary[~np.isin(ordinary, normals)]])
+    rows = np.concatenate([normals, rng.permutation(np.setdiff1d(ordinary, normals))])
     lengths = _lengths(texts)
     rows = rows[np.cumsum(np.minimum(lengths[rows], HEAD + TAIL) + GAP) <= COUNTED_BYTES]
     sample = [texts[row] for row in rows.tolist()]
@@ -135,7 +135,9 @@ def fit_text(texts: Sequence[str], ordinary: Rows, normals: Rows) -> tuple[Text,
     columns[rows] = text._measure(sample, grams, counted)
     others = np.setdiff1d(np.arange(len(texts)), rows)
     columns[others] = text.encode([texts[row] for row in others.tolist()])
-    return text, columns
+    surprises = columns[:, :2].T.astype(np.float64)
+    fences = (fit_fence(one[ordinary], one[normals], labelled=False)[1] + SURPRISE_SLACK for one in surprises)
+    return replace(text, fences=tuple(fences)), columns
 
 
 def _surprises(views: Sequence[Counts], grams: Grams, counted: Mask | None) -> Vectors:
@@ -152,5 +154,5 @@ def _lengths(texts: Sequence[str]) -> Rows:
 
 def _chunks(texts: Sequence[str]) -> Iterator[slice]:
     size = sum(map(len, texts)) + GAP * len(texts)
-    step = max(32, CHUNK_BYTES * len(texts) // max(size, 1))
+    step = max(48, CHUNK_BYTES * len(texts) // max(size, 1))
     return (slice(start, start + step) for start in range(0, len(texts), step))
