@@ -5,9 +5,9 @@ import random
 import time
 import uuid
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 
 from ssad_stream.settings.kafka import ClusterSettings
@@ -113,7 +113,12 @@ class Site:
         topic = self.named(purpose)
         with closing(self.consumer(group)) as consumer:
             asked = [TopicPartition(topic, partition) for partition in range(self.topics()[topic])]
-            return sum(max(answer.offset, 0) for answer in consumer.committed(asked, 60))
+
+            def answers():
+                with suppress(KafkaException):  # a broker that has just started is not yet the group's coordinator
+                    return consumer.committed(asked, 60)
+
+            return sum(max(answer.offset, 0) for answer in until(answers))
 
     def expire(self, offset, purpose="events"):
         """Delete the records before an offset of the first partition, as retention would."""

@@ -12,6 +12,7 @@ import pytest
 
 from ssad_stream.cli import traffic
 from tests.kafka.copies import Copy, command, is_running
+from tests.kafka.scorers import publish
 from tests.kafka.site import readings, until
 
 
@@ -82,13 +83,18 @@ def test_a_standby_points_to_the_learner_and_takes_over_with_all_that_it_knew(si
 @pytest.mark.parametrize("library", ["confluent-kafka"])
 def test_a_dead_worker_is_replaced_and_none_outlives_its_parent(site, opened, tmp_path):
     site.create()
-    copy = opened(Copy(site, tmp_path, "--role", "scorer"))
+    copy = opened(Copy(site, tmp_path, "--role", "scorer", "--id", "serial"))
     until(lambda: "events wait for the first model" in copy.ask("/readyz").text)
+    site.write(readings(10))
+    publish(site, 1)
+    until(lambda: site.committed() == copy.status()["events"] == 10)
     (old,) = copy.workers()
     os.kill(old, signal.SIGKILL)
     (new,) = until(lambda: set(copy.workers()) - {old})
     assert "scorer 0 ended with status -9" in copy.log
     assert copy.ask("/healthz").status_code == 200
+    until(lambda: copy.ask("/readyz").status_code == 200)
+    assert copy.status()["events"] == 10
     copy.process.kill()
     until(lambda: not is_running(new))
 

@@ -13,6 +13,7 @@ class Orders(Struct):
     name: str
     settings: dict[str, Any]
     log_level: int
+    stats: ScorerStats  # of the process that it replaces, so that the copy's totals never fall
 
 
 class Report(Struct, tag=True):

@@ -9,9 +9,11 @@ import time
 import uuid
 from collections import deque
 from contextlib import suppress
+from functools import partial
 from typing import IO
 
 import msgspec
+from msgspec.structs import replace
 from pydantic import SecretStr
 
 from ssad_stream.cluster.messages import FromWorker, Logged, Orders, Refused, Report
@@ -34,14 +36,13 @@ def _revealed(value: object) -> str:
 
 class Worker:
     process: subprocess.Popen[bytes]
-    report: Report  # its latest
 
     def __init__(self, settings: ClusterSettings, number: int) -> None:
         self._number = number
         # The name outlives each process, so that the next one aborts the transaction that the last left open.
         values = settings.model_dump(include=set(ClusterSettings.model_fields))
-        orders = Orders(uuid.uuid4().hex[:12], values, log.getEffectiveLevel())
-        self._orders = msgspec.json.encode(orders, enc_hook=_revealed) + b"\n"
+        self._orders = partial(Orders, uuid.uuid4().hex[:12], values, log.getEffectiveLevel())
+        self.report = Report(ScorerStats(), "starting", stuck=False)
         self._longest_silence = max(3 * settings.session_timeout, 15)
         self._deaths: deque[float] = deque(maxlen=DEATHS)
         self._restart_at: float | None = None
@@ -82,7 +83,8 @@ class Worker:
         self.end(0)
         if not self._refusal:
             log.error("scorer %d %s; starting another", self._number, why)
-        self.report = Report(self.report.stats, f"restarting: the last one {why}", stuck=False)
+        totals = replace(self.report.stats, model=0, lag=0)
+        self.report = Report(totals, f"restarting: the last one {why}", stuck=False)
         self._deaths.append(time.monotonic())
         self._restart_at = time.monotonic() + RESTART_SECONDS
 
@@ -94,12 +96,12 @@ class Worker:
         )
         assert self.process.stdin
         self._input = self.process.stdin
-        self.report = Report(ScorerStats(), "starting", stuck=False)
+        orders = msgspec.json.encode(self._orders(self.report.stats), enc_hook=_revealed)
         self._silence, self._restart_at = 0.0, None
         self._listener = threading.Thread(target=self._listen, args=[self.process.stdout], daemon=True)
         self._listener.start()
         with suppress(BrokenPipeError):
-            self._input.write(self._orders)
+            self._input.write(orders + b"\n")
             self._input.flush()
 
     def _listen(self, output: IO[bytes]) -> None:

@@ -53,6 +53,7 @@ def work(orders: Orders) -> None:
     logging.basicConfig(level=orders.log_level, format="%(message)s", handlers=[LogToParent()])
     settings = ClusterSettings.model_validate(orders.settings)
     scorer = Scorer(settings)
+    scorer.stats = orders.stats
     threading.Thread(target=await_stop, args=[stop], daemon=True).start()
     threading.Thread(target=report, args=[scorer, pulse], daemon=True).start()
     # A batch makes thousands of short-lived objects, and almost no cycles.
