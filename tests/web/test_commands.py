@@ -84,6 +84,14 @@ def test_whole_events_are_imported_without_their_label(site, importing):
     assert json.loads(site.learner.labels.all()[0].event.payload) == events[0] | {"id": 0, "review": {}}
 
 
+def test_columns_of_whole_events_get_the_streams_spelling_and_nesting(cold_site, command, tmp_path, caplog):
+    cold_site.feed([{"heat": one["heat"], "pump": {"flows": [one["flow"], one["load"]]}} for one in readings(1000)])
+    (tmp_path / "sheet.csv").write_text("HEAT,Pump.Flows.1,Label\n61,2.5,1\n")
+    assert command("labels", "import", tmp_path / "sheet.csv", "--url", cold_site.url)[0] == 0
+    assert cold_site.get("labels")["labels"][0]["event"] == {"heat": 61, "pump": {"flows": [None, 2.5]}}
+    assert "count as missing: pump.flows.0" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("text", "advice"),
     [("id,verdict\nplant:1,normal\n", "--label-field"), ("order,label\n1,normal\n", "--id-field"), ("", "no labels")],

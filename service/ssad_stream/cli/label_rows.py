@@ -1,21 +1,26 @@
 """From the rows of a file to label requests."""
 
-from collections.abc import Collection, Iterator
+import logging
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import msgspec
 
 from ssad_stream.errors import UserError
-from ssad_stream.features import flatten, refusal
+from ssad_stream.features import Field, flatten, refusal
 from ssad_stream.features.limits import MAX_TEXT
-from ssad_stream.features.paths import fold
+from ssad_stream.features.paths import LENGTH, Path, fold
 from ssad_stream.features.payloads import load
+from ssad_stream.features.schema import FEATURE_KINDS
 from ssad_stream.features.values import spell
+from ssad_stream.logs import printable
 from ssad_stream.records import Batch, LabelRequest, Verdict
 from ssad_stream.settings.commands import ImportSettings
 from ssad_stream.transport.files import read_verdict
 from ssad_stream.web.label_files import GUARD
+
+log = logging.getLogger(__name__)
 
 ROWS_LOOKED_AT = 100
 NAMES_SHOWN = 12
@@ -31,7 +36,11 @@ class Stream:
     """What is known of the events that the labels are about."""
 
     id_field: str | None
-    features: Collection[str]
+    fields: Sequence[Field]
+
+    @property
+    def features(self) -> list[str]:
+        return [field.name for field in self.fields if field.kind in FEATURE_KINDS and LENGTH not in field.path]
 
 
 class LabelRows:
@@ -45,14 +54,17 @@ class LabelRows:
         self._id_names = [fold(name) for name in (settings.id_field, "id", stream.id_field) if name]
         self.unlabelled = 0
 
-        shown = ", ".join(names[:NAMES_SHOWN]) + (", …" if len(names) > NAMES_SHOWN else "")
         carries = _has_event(names) and not _has_event(stream.features)
         refers = carries or not folded.isdisjoint([*self._id_names, "offset"])
-        features = sum(fold(name) in folded for name in stream.features)
-        complete = 2 * features > len(stream.features) if stream.features else not refers
+        lacking = [name for name in stream.features if fold(name) not in folded]
+        complete = 2 * len(lacking) < len(stream.features) if stream.features else not refers
         self._whole_events = settings.rows == "events" if settings.rows else complete and not carries
+        # A spreadsheet's `Customer.Region` is the stream's {"customer": {"region": …}}.
+        paths = {fold(field.name): field.path for field in stream.fields if LENGTH not in field.path}
+        self._paths = {name: paths[fold(name)] for name in names if paths.get(fold(name), (name,)) != (name,)}
         if not names:
             return
+        shown = _some(names)
         if settings.id_field and fold(settings.id_field) not in folded:
             raise UserError(f"--id-field: there is no field {settings.id_field!r} (there are {shown})")
         if not (self._verdict or any(self._label_field in map(fold, flatten(value)) for value in readable)):
@@ -65,6 +77,8 @@ class LabelRows:
                 f"the rows have no id, no offset and not the events' fields (they have {shown}): "
                 "name the id with --id-field, or pass --rows events"
             )
+        if self._whole_events and lacking:
+            log.warning("the first rows lack fields that the model uses, which count as missing: %s", _some(lacking))
 
     def of(self, batch: Batch) -> Iterator[Row]:
         for row, (value, offset) in enumerate(zip(batch.values, batch.offsets, strict=True)):
@@ -87,6 +101,8 @@ class LabelRows:
         if not verdict:
             return None
         if self._whole_events:
+            for name in [name for name in row if name in self._paths]:
+                _put(row, self._paths[name], row.pop(name))
             return LabelRequest(verdict, event=row, source=self._source)
 
         cells = {fold(name): value for name, value in row.items()}
@@ -125,6 +141,27 @@ def _take(row: Any, name: str) -> Any:
         if name.startswith(f"{fold(key)}."):
             return _take(row[key], name.removeprefix(f"{fold(key)}."))
     return None
+
+
+def _put(container: Any, path: Path, value: Any) -> None:
+    step: Any = path[0]
+    rest = path[1:]
+    if isinstance(step, int) and type(container) is list:
+        container += [None] * (step + 1 - len(container))
+    elif isinstance(step, str) and type(container) is dict:
+        container.setdefault(step, None)
+    else:
+        raise ValueError("it has a field both nested and under its dotted name")
+    if not rest:
+        container[step] = value
+        return
+    if container[step] is None:
+        container[step] = [] if isinstance(rest[0], int) else {}
+    _put(container[step], rest, value)
+
+
+def _some(names: Sequence[str]) -> str:
+    return printable(", ".join(names[:NAMES_SHOWN])) + (", …" if len(names) > NAMES_SHOWN else "")
 
 
 def _decoded(event: Any) -> Any:

@@ -12,7 +12,7 @@ from ssad_stream.cli.client import Client, connect
 from ssad_stream.cli.label_events import locate
 from ssad_stream.cli.label_rows import LabelRows, Row, Stream
 from ssad_stream.errors import UserError
-from ssad_stream.features.schema import FEATURE_KINDS
+from ssad_stream.features import Field
 from ssad_stream.logs import printable
 from ssad_stream.records import LabelRequest
 from ssad_stream.settings.commands import ExportSettings, ImportSettings, WithdrawSettings
@@ -25,8 +25,8 @@ BYTES_AT_ONCE = 4 * 2**20
 
 def import_file(settings: ImportSettings, path: str) -> None:
     with connect(settings) as client:
-        features = [one["name"] for one in client.call("GET", "fields")["fields"] if one["kind"] in FEATURE_KINDS]
-        stream = Stream(client.learner_status()["id_field"], features)
+        fields = msgspec.convert(client.call("GET", "fields")["fields"], list[Field])
+        stream = Stream(client.learner_status()["id_field"], fields)
         rows, unlabelled = _read(path, settings, stream)
         problems = {row.number: row.request for row in rows if isinstance(row.request, str)}
         readable = {row.number: row.request for row in rows if isinstance(row.request, LabelRequest)}

@@ -47,7 +47,7 @@ def events(seed: int = 0, rate: float = 200, start: float | None = None) -> Iter
             event |= {"endpoint": "/search", "query": f"q={rng.choice(GOODS)}{rng.choice(INJECTIONS)}"}
         elif scene == "card testing":
             event |= {"status": 402, "amount": round(rng.uniform(1, 2), 2), "latency_ms": round(rng.gauss(45, 4), 1)}
-            event["customer"] |= {"account_days": rng.randint(0, 1), "requests_per_min": rng.randint(14, 16)}
+            event["customer"] |= {"account_days": rng.randint(0, 1), "requests_per_min": rng.randint(8, 10)}
         yield event, scene
 
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from ssad_stream.detector import Detector, Scored
 from ssad_stream.learning import Learner
-from ssad_stream.learning.rescore import rescore
 from ssad_stream.model.arrays import Floats, Vectors
 from ssad_stream.records import Event
 from ssad_stream.web.projection import Projection
@@ -42,7 +41,7 @@ class Atlas:
         sample = window[:: -(-len(window) // WINDOW_EVENTS) or 1]
         ids = {event.id for event in sample}
         events = [*sample, *{event.id: event for event in others if event.id not in ids}.values()]
-        scored = rescore(detector, events)
+        scored = detector.score_events(events)
         sampled = int((scored.table.rows < len(sample)).sum())
         return cls(
             model,

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 from threading import Lock
 
-# A browser wakes a hidden tab once a minute.
+# A page renews its claims every second while it can be seen.
 LEASE_SECONDS = 90
 
 

@@ -8,7 +8,6 @@ from pydantic import Field
 
 from ssad_stream.features import FieldKind, Table, flatten
 from ssad_stream.learning import Learner
-from ssad_stream.learning.rescore import rescore
 from ssad_stream.model.arrays import Vectors
 from ssad_stream.records import Event, Verdict
 from ssad_stream.web.api.access import ActiveLearner, TheAtlas
@@ -56,7 +55,7 @@ def context(id: str, learner: ActiveLearner, atlas: TheAtlas) -> Context:
     event = queued.question.event if queued else label and label.event
     if not (event and atlas):
         raise HTTPException(404, "no question or label has this id" if atlas else "there is no model yet")
-    scored = rescore(atlas.detector, [event, *fresh])
+    scored = atlas.detector.score_events([event, *fresh])
     if 0 in scored.table.refused:
         raise HTTPException(404, "the model cannot read this event")
     fresh = [fresh[row - 1] for row in scored.table.rows[1:].tolist()]

@@ -14,6 +14,7 @@ class TakenField(Shape):
     name: str
     kind: FieldKind
     why: str
+    path: list[str | int] = Field(description="keys and array positions that lead to it; -1 is an array's length")
 
 
 class Fields(Shape):

@@ -7,7 +7,6 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from ssad_stream.learning import Learner
-from ssad_stream.learning.rescore import rescore
 from ssad_stream.records import Cause, Verdict
 from ssad_stream.web.api.access import ActiveLearner, TheAtlas, TheRates
 from ssad_stream.web.api.shapes import Shape, verdict_of
@@ -83,5 +82,5 @@ def _map(atlas: Atlas, learner: Learner) -> dict[Mark, list[Place]]:
     for row, (place, verdict, flagged) in enumerate(zip(places, verdicts, flags, strict=True)):
         if verdict or flagged or row < atlas.sampled:
             marks[verdict or ("flagged" if flagged else "window")].append(place)
-    marks["queued"] = atlas.projection.place(rescore(atlas.detector, queued).vectors).round(3).tolist()
+    marks["queued"] = atlas.projection.place(atlas.detector.score_events(queued).vectors).round(3).tolist()
     return marks

@@ -14,7 +14,7 @@ const HIDDEN = /(?![\n\t\u200d])[\p{Cc}\p{Cf}]/gu;
 
 export const count = inEnglish({ maximumFractionDigits: 0 });
 export const percent = inEnglish({ style: "percent", maximumSignificantDigits: 2 });
-export const score = inEnglish({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
+export const score = inEnglish({ minimumFractionDigits: 2, maximumFractionDigits: 2, signDisplay: "negative" });
 const compact = inEnglish({ notation: "compact", maximumSignificantDigits: 3 });
 
 export function brief(number) {

@@ -16,6 +16,7 @@ export const sitting = {
   hand: null, // the question on show, then the next ones; null until they are loaded
   answers: [], // { question, label, revision, model }, oldest first; a skip has no label
   skipped: [],
+  dealing: false, // the hand has changed, and has not been filled again yet
   notes: new Map(), // by event id, as are the contexts
   contexts: new Map(),
 };
@@ -50,7 +51,10 @@ export function undo() {
   sitting.skipped = sitting.skipped.filter((one) => one !== id);
   save(
     async () => given.label && giveLabels([{ id, label: null }]),
-    () => sitting.answers.push(given),
+    () => {
+      sitting.answers.push(given);
+      sitting.hand &&= sitting.hand.filter((question) => question.id !== id);
+    },
   );
 }
 
@@ -70,6 +74,7 @@ export function leave() {
 function save(write, takeBack) {
   moves += 1;
   unsaved += 1;
+  sitting.dealing = true;
   scrollTo(0, 0);
   app.redraw();
   saving = saving
@@ -93,7 +98,7 @@ async function claim() {
   // A new model may rank and explain it anew, but what somebody is reading must not change.
   if (showing && showing.id === questions[0]?.id) questions[0] = showing;
   else if (showing) say("Another reviewer took that one.");
-  sitting.hand = questions;
+  Object.assign(sitting, { hand: questions, dealing: false });
 }
 
 /** Ahead of time, and again after each move, since the last answer may be among the similar events. */
@@ -101,7 +106,7 @@ async function loadContexts(questions) {
   const { contexts } = sitting;
   const asOf = moves;
   const due = questions.filter(({ id }, at) => !contexts.has(id) || (at === 0 && contexts.get(id).asOf !== asOf));
-  const unexplained = (failure) => (failure.status === 404 ? {} : Promise.reject(failure));
+  const unexplained = () => ({}); // the question can be answered without it
   await Promise.all(
     due.map(async ({ id }) => contexts.set(id, { ...(await get("context", { id }).catch(unexplained)), asOf })),
   );

@@ -47,6 +47,8 @@ export function distribution({ edges, counts, threshold }) {
         (bin - first) % TICK_EVERY === 0 &&
         h("text", { x: x(bin), y: HEIGHT - 6, "text-anchor": "middle" }, score(edges[bin])),
     ),
+    counts.at(-1) > 0 &&
+      h("text", { x: WIDTH, y: y(counts.at(-1)) - 6, "text-anchor": "end" }, span(counts.length - 1)),
     h("line.threshold", { x1: x(first), x2: x(first), y1: 4, y2: floor }),
     h("text.threshold", { x: x(first) + 7, y: 14 }, `threshold ${score(threshold)}`),
   );

@@ -3,6 +3,8 @@
 import { h } from "../dom.js";
 import { brief, literal, percent } from "../format.js";
 
+export const isFeature = ({ kind }) => ["number", "boolean", "category", "text"].includes(kind);
+
 export const DEVIATIONS = {
   high: "unusually high",
   low: "unusually low",

@@ -6,7 +6,7 @@ import { score as written } from "../format.js";
 const TYPICAL_AT = 0.12;
 const THRESHOLD_AT = 0.62;
 
-export function gauge({ score, threshold }, typical) {
+export function gauge({ score, threshold, model }, typical) {
   if (threshold == null) return h("div.score", h("b", written(score)), h("small", "score"));
   const known = typical != null && typical < threshold;
   const beyond = (score - threshold) / (known ? threshold - typical : Math.abs(threshold) || 1);
@@ -16,7 +16,7 @@ export function gauge({ score, threshold }, typical) {
   return h(
     "div.score",
     { class: score > threshold && "flagged" },
-    h("div", h("b", written(score)), h("small", score > threshold ? "score · flagged" : "score · not flagged")),
+    h("div", h("b", written(score)), h("small", `${score > threshold ? "flagged" : "not flagged"} by model ${model}`)),
     h(
       "div.gauge",
       { style: `--threshold: ${THRESHOLD_AT}` },

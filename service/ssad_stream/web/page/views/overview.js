@@ -7,12 +7,12 @@ import { trend } from "../charts/trend.js";
 import { h } from "../dom.js";
 import { brief, count, literal, percent, plural, sentence } from "../format.js";
 import { card, chip, table } from "../parts/controls.js";
+import { isFeature } from "../parts/fields.js";
 import { warmUp } from "../parts/notices.js";
 import { app } from "../state.js";
 
 export const title = "Overview";
 
-const FEATURES = ["number", "boolean", "category", "text"];
 const CAUSES = {
   not_utf8: "not UTF-8",
   not_json: "not JSON",
@@ -72,11 +72,11 @@ function fields() {
     h(
       "tr",
       h("td", h("code", literal(name))),
-      h("td", chip(FEATURES.includes(kind) ? "unexplored" : "plain", sentence(kind))),
+      h("td", chip(isFeature({ kind }) ? "unexplored" : "plain", sentence(kind))),
       h("td.muted", literal(why), name === schema.clock && "; gives the event time"),
     ),
   );
-  const used = schema.fields.filter(({ kind }) => FEATURES.includes(kind)).length;
+  const used = schema.fields.filter(isFeature).length;
   const warnings = schema.warnings.map((warning) => h("p.warning", literal(sentence(warning))));
   return card(
     "Fields",

@@ -3,9 +3,9 @@
 import { h } from "../dom.js";
 import { literal, percent, plural } from "../format.js";
 import { card, chip } from "../parts/controls.js";
-import { blamedFields, marked, otherFields, wholeEvent } from "../parts/fields.js";
+import { blamedFields, isFeature, marked, otherFields, wholeEvent } from "../parts/fields.js";
 import { gauge } from "../parts/gauge.js";
-import { empty, warmUp } from "../parts/notices.js";
+import { empty, loading, warmUp } from "../parts/notices.js";
 import { answer, sitting, undo, unskip } from "../sitting.js";
 import { app } from "../state.js";
 
@@ -15,7 +15,7 @@ export const keys = { n: () => answer("normal"), a: () => answer("anomaly"), s: 
 
 const WHY = {
   borderline: "Near the alert threshold. Your answer shows where the line belongs.",
-  unexplored: "Unlike anything labelled so far. Your answer covers its neighbours too.",
+  unexplored: "Few labels cover events like it. Your answer counts for them too.",
 };
 const COMPARED_FIELDS = 3;
 const ANSWERS_SHOWN = 5;
@@ -53,6 +53,7 @@ function asked(question, { fields, typical_score }) {
 }
 
 function nothingToAsk() {
+  if (sitting.dealing) return loading();
   const { queue } = app.status.learner;
   if (!queue) return empty("All caught up", "New questions appear here as events arrive and the model changes.");
   if (!sitting.skipped.length) return empty("Nothing for you right now", "Other reviewers have the waiting questions.");
@@ -64,7 +65,7 @@ function similar(question, { similar, fields }) {
   if (!similar) return null;
   if (!similar.length)
     return card("Similar events", null, h("p.muted", "Nothing in the sample of recent events is like it."));
-  const features = fields.filter(({ kind }) => ["number", "boolean", "category", "text"].includes(kind));
+  const features = fields.filter(isFeature);
   const names = new Set([...question.reasons.map(({ field }) => field), ...features.map(({ name }) => name)]);
   const rows = similar.map((other) =>
     h(
