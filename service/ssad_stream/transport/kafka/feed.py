@@ -40,7 +40,8 @@ class Feed:
                 handle(batch)
                 self.problem = None
         except OutOfRange:
-            self._skip_expired()
+            if not self._retry_at:  # else it is late news of the read that failed
+                self._skip_expired()
         except (Corrupt, Hold) as trouble:
             if str(trouble) != self.problem:
                 log.error("%s; %s waits, uncommitted", trouble, consumer.topic)
@@ -50,7 +51,7 @@ class Feed:
             self.handled.update(consumer.positions)
 
     def _skip_expired(self) -> None:
-        positions = dict(self.consumer.positions)
+        positions = dict(self.handled)
         for partition, offsets in self.consumer.offsets(list(positions)).items():
             position = positions[partition]
             if position < offsets.start:
@@ -62,4 +63,5 @@ class Feed:
                 continue
             log.error("%s, partition %d: %s", self.consumer.topic, partition, loss)
             positions[partition] = offsets.start
-        self.start(positions)
+        self.consumer.seek(positions)
+        self.handled = positions
