@@ -4,10 +4,10 @@ import argparse
 import os
 from pathlib import Path
 
-from benchmarks import arrays, commands, latency, memory, shapes, throughput, variety
+from benchmarks import arrays, commands, latency, memory, page, shapes, throughput, variety
 from tests.broker import LocalBroker
 
-LOCAL, ON_KAFKA = ("arrays", "commands"), ("throughput", "latency", "variety", "memory")
+LOCAL, ON_KAFKA = ("arrays", "commands", "page"), ("throughput", "latency", "variety", "memory")
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
 parser.add_argument("parts", nargs="*", help=f"of {', '.join(LOCAL + ON_KAFKA)} (default: all)")
@@ -26,6 +26,8 @@ if "arrays" in parts:
     arrays.run(args.rounds)
 if "commands" in parts:
     commands.run(args.events // 2)
+if "page" in parts:
+    page.run()
 if set(parts) & {*ON_KAFKA}:
     with LocalBroker(java_options=("-Xms1g", "-Xmx1g", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20")) as broker:
         if "throughput" in parts:

@@ -132,6 +132,7 @@ class LabelRequest(Struct, frozen=True, omit_defaults=True):
     event: dict[str, Any] | None = None
     source: str | None = None
     note: str = ""
+    labelled_at: float | None = None  # where that was not just now, as in an import of an export
 
 
 class Finding(Struct, frozen=True):

@@ -109,10 +109,10 @@ def test_an_export_imports_back_to_the_same_labels(site, command, tmp_path, name
         {"id": text, "label": "anomaly", "source": text, "note": text, "event": {"heat": 1, "line": text}}
         for text in awkward
     ]
-    site.post("labels", [*given, {"offset": 5, "label": "normal"}])
+    site.post("labels", [*given, {"offset": 5, "label": "normal", "labelled_at": 86400}])
 
     def stored():
-        return [label | {"time": None} for label in site.get("labels")["labels"]]
+        return [label | {"time": int(label["time"])} for label in site.get("labels")["labels"]]
 
     before = stored()
     assert command("labels", "export", tmp_path / name, "--url", site.url) == (0, "")

@@ -3,7 +3,7 @@
 import secrets
 import socket
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
@@ -89,20 +89,15 @@ def connect(settings: ClientSettings) -> Iterator[Client]:
 @contextmanager
 def _on_state(folder: Path) -> Iterator[Client]:
     # Slow to import, and a running service has them already.
-    from ssad_stream.learning import InlineRetrainer, Learner
-    from ssad_stream.local.run import SOURCE, as_last_run
+    from ssad_stream.learning import InlineRetrainer
+    from ssad_stream.local.folder import reopened
     from ssad_stream.settings.learning import LearningSettings
-    from ssad_stream.store.sqlite import FILE_NAME, SqliteStore
     from ssad_stream.web import Service
     from ssad_stream.web.server import answering
 
-    if not (folder / FILE_NAME).exists():
-        raise UserError(f"{folder} holds no state: make it with `ssad run FILE --state {folder}`")
     token = secrets.token_urlsafe()
     with (
-        closing(SqliteStore(folder)) as store,
-        closing(InlineRetrainer(settings := as_last_run(LearningSettings.model_validate({}), store))) as retrainer,
-        closing(Learner(settings, store, retrainer, SOURCE)) as learner,
+        reopened(folder, LearningSettings.model_validate({}), InlineRetrainer) as learner,
         socket.create_server(("127.0.0.1", 0)) as listener,
         answering(listener, Service(f"the state in {folder}", learner=learner), token),
     ):

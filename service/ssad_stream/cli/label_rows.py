@@ -1,6 +1,7 @@
 """From the rows of a file to label requests."""
 
 import logging
+import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from ssad_stream.features.limits import MAX_TEXT
 from ssad_stream.features.paths import LENGTH, Path, fold
 from ssad_stream.features.payloads import load
 from ssad_stream.features.schema import FEATURE_KINDS
+from ssad_stream.features.times import ISO, as_times
 from ssad_stream.features.values import spell
 from ssad_stream.logs import printable
 from ssad_stream.records import Batch, LabelRequest, Verdict
@@ -126,6 +128,7 @@ class LabelRows:
             event if isinstance(event, dict) else None,
             text("source") or self._source,
             text("note"),
+            _moment(text("time")) if event else None,
         )
 
 
@@ -169,6 +172,11 @@ def _decoded(event: Any) -> Any:
         return msgspec.json.decode(event)
     except (ValueError, RecursionError):
         raise ValueError("its event is not valid JSON") from None
+
+
+def _moment(text: str) -> float | None:
+    [seconds] = as_times([text], ISO).tolist()
+    return None if math.isnan(seconds) else seconds
 
 
 def _position(text: str, name: str) -> int | None:

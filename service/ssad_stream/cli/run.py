@@ -2,17 +2,18 @@
 
 import logging
 import sys
-from contextlib import ExitStack, closing
+import time
+from contextlib import ExitStack
 from functools import partial
 
 from ssad_stream.cli.signals import stop_on_signal
 from ssad_stream.errors import UserError
-from ssad_stream.learning import BackgroundRetrainer, Learner
+from ssad_stream.learning import BackgroundRetrainer
 from ssad_stream.local import run as local
+from ssad_stream.local.folder import reopened, spare_state
 from ssad_stream.local.outputs import write_lines
 from ssad_stream.scoring import Output
 from ssad_stream.settings.commands import InspectSettings, ReplaySettings, ReviewSettings, RunSettings
-from ssad_stream.store.sqlite import FILE_NAME, SqliteStore
 from ssad_stream.transport.files import open_source
 from ssad_stream.web import Service, serve
 
@@ -50,7 +51,7 @@ def _run_file(settings: RunSettings, path: str) -> None:
         state, service = settings.state, None
         if source.live or "port" in settings.model_fields_set:
             service = Service("standard input" if path == "-" else path)
-            state = state or stack.enter_context(local.spare_state())
+            state = state or stack.enter_context(spare_state())
             stack.enter_context(serve(service, settings))
         stop = stop_on_signal()
         engine = local.run(source.batches(), settings, state, emit, service, stop, partial(local.check_fit_for, source))
@@ -69,14 +70,12 @@ def replay(settings: ReplaySettings, path: str) -> None:
 
 
 def review(settings: ReviewSettings) -> None:
-    if not (settings.state / FILE_NAME).exists():
-        raise UserError(f"{settings.state} holds no state: make it with `ssad run FILE --state {settings.state}`")
     with (
-        closing(SqliteStore(settings.state)) as store,
-        closing(BackgroundRetrainer(settings := local.as_last_run(settings, store))) as retrainer,
-        closing(Learner(settings, store, retrainer, local.SOURCE)) as learner,
+        reopened(settings.state, settings, BackgroundRetrainer) as learner,
         serve(Service(f"the state in {settings.state}", learner=learner), settings),
     ):
         stop = stop_on_signal()
-        while not stop.wait(REVIEW_STEP_SECONDS):
+        # Not `stop.wait`: a signal handler that set it meanwhile could deadlock.
+        while not stop.is_set():
             learner.step()
+            time.sleep(REVIEW_STEP_SECONDS)

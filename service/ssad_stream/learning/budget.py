@@ -13,7 +13,6 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from ssad_stream.detector import Detector
-from ssad_stream.learning.rescore import rescore
 from ssad_stream.learning.state import Shelf, State
 from ssad_stream.records import Candidate, Digest, Event
 from ssad_stream.settings.learning import AlertRate
@@ -77,7 +76,7 @@ class Tails:
 
 
 def budget_threshold(detector: Detector, window: Sequence[Event], periods: Sequence[Period], rate: AlertRate) -> float:
-    scored = rescore(detector, window)
+    scored = detector.score_events(window)
     share = rate.alerts
     if rate.seconds:
         events, seconds = sum(one.events for one in periods), sum(one.seconds for one in periods)
@@ -91,7 +90,7 @@ def budget_threshold(detector: Detector, window: Sequence[Event], periods: Seque
     parts = [(part, len(part)) for part in np.array_split(scored.scores, min(WINDOW_PARTS, len(window)))]
     if share * len(window) < DEPTH and sum(one.events for one in periods) > len(window):
         tails = [([kept.event for kept in one.strangest], one.events) for one in periods if one.strangest]
-        parts = [(rescore(detector, strangest).scores, events) for strangest, events in tails]
+        parts = [(detector.score_events(strangest).scores, events) for strangest, events in tails]
     # Each part offers only about twice its due, so a burst takes few of the places.
     fewest = -(-2 * DEPTH // len(parts))
     tops = [np.sort(scores)[-max(ceil(2 * share * events) + 1, fewest) :] for scores, events in parts]

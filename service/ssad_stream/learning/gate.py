@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssad_stream.detector import Detector
-from ssad_stream.learning.rescore import rescore
 from ssad_stream.records import Snapshot
 
 # After this many rejections in a row, the world has changed rather than the fit gone wrong.
@@ -27,9 +26,9 @@ class Trial:
     def of(cls, detector: Detector, snapshot: Snapshot) -> "Trial":
         labelled = {label.event.id for label in snapshot.labels}
         window = [event for event in snapshot.window if event.id not in labelled] or snapshot.window
-        sampled = rescore(detector, window[:: -(-len(window) // TRIAL_EVENTS)])
+        sampled = detector.score_events(window[:: -(-len(window) // TRIAL_EVENTS)])
         labels = snapshot.labels[-TRIAL_EVENTS:]
-        judged = rescore(detector, [label.event for label in labels])
+        judged = detector.score_events([label.event for label in labels])
         anomalous = np.array([label.verdict == "anomaly" for label in labels], bool)[judged.table.rows]
         return cls(sampled.scores, float(sampled.flagged.mean()), int((judged.flagged != anomalous).sum()), len(labels))
 

@@ -65,7 +65,7 @@ class Labels:
         self.withdraw(label.event.id)
         self._labels[label.event.id] = self._next("labels"), label
         self.counts[label.verdict] += 1
-        self.last_time = label.time
+        self.last_time = max(self.last_time, label.time)
 
     def withdraw(self, event_id: str) -> None:
         if entry := self._labels.pop(event_id, None):

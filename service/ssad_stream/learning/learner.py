@@ -16,7 +16,6 @@ from ssad_stream.learning.jobs import Asked, AskJob, Failed, FitJob, FitOutcome,
 from ssad_stream.learning.labels import Labels, Receipt, Unmatched
 from ssad_stream.learning.matching import match
 from ssad_stream.learning.queue import Queue
-from ssad_stream.learning.rescore import rescore
 from ssad_stream.learning.retrainer import Retrainer
 from ssad_stream.learning.schedule import Schedule
 from ssad_stream.learning.state import Shelf, State
@@ -70,6 +69,7 @@ class Learner:
         self.cursors: Shelf[int] = state.shelf("cursor", int)
 
         self.dead_letters: deque[DeadLetter] = deque(maxlen=100)
+        self.events = self.alerts = 0  # of all scorers, since this learner started
         self.fits: Counter[FitOutcome] = Counter()
         self.fit_seconds = Histogram.over(FIT_SECONDS_BOUNDS)
         self.agreement: Counter[bool] = Counter()  # of new labels with the serving model's flag
@@ -86,6 +86,8 @@ class Learner:
     def receive(self, digest: Digest, cursor: Cursor | None = None) -> None:
         with self.lock:
             now, schedule = self._clock(), self.schedule
+            self.events += digest.events
+            self.alerts += sum(group.count for group in digest.groups)
             schedule.events += digest.events
             schedule.samples += self.window.merge(digest.samples)
             if digest.samples:
@@ -204,7 +206,9 @@ class Learner:
             return Receipt("unmatched", detail=str(event))
         self.schedule.labels_changed = True
         if request.label:
-            self.labels.put(Label(event, request.label, source, self._clock(), request.note))
+            now = self._clock()
+            given = request.labelled_at if request.labelled_at and 0 < request.labelled_at < now else now
+            self.labels.put(Label(event, request.label, source, given, request.note))
             return Receipt("stored", event.id)
         self.labels.withdraw(event.id)
         self.queue.put_back(event.id)
@@ -212,7 +216,7 @@ class Learner:
 
     def _compare(self, labels: list[Label]) -> None:
         if labels and self.history.detector:
-            scored = rescore(self.history.detector, [label.event for label in labels])
+            scored = self.history.detector.score_events([label.event for label in labels])
             flags = zip(scored.table.rows.tolist(), scored.flagged.tolist(), strict=True)
             self.agreement.update(flag == (labels[row].verdict == "anomaly") for row, flag in flags)
 

@@ -1,22 +1,19 @@
 """The service on a file, a pipe or generated traffic."""
 
 import logging
-import os
-import shutil
-import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing
 from pathlib import Path
 from threading import Event
-from typing import TypeVar
 
 from ssad_stream.errors import UserError
 from ssad_stream.features import Schema, flatten, refusal
-from ssad_stream.learning import BackgroundRetrainer, InlineRetrainer, Learner
+from ssad_stream.learning import BackgroundRetrainer, InlineRetrainer
 from ssad_stream.local.archive import RecentAlerts
 from ssad_stream.local.engine import Engine
+from ssad_stream.local.folder import learning
 from ssad_stream.local.outputs import DeadLetters
-from ssad_stream.records import Batch, Store
+from ssad_stream.records import Batch
 from ssad_stream.scoring import Output
 from ssad_stream.settings.learning import LearningSettings
 from ssad_stream.store.nothing import NoStore
@@ -25,12 +22,6 @@ from ssad_stream.transport.files import FileSource
 from ssad_stream.web import Service
 
 log = logging.getLogger(__name__)
-
-# Any file may follow any other in one state folder: today's export, then tomorrow's.
-SOURCE = "files"
-SETTINGS_KEY = "settings"
-
-S = TypeVar("S", bound=LearningSettings)
 
 
 def run(
@@ -53,12 +44,8 @@ def run(
 
     with ExitStack() as stack:
         store = stack.enter_context(closing(SqliteStore(state))) if state else NoStore()
-        retrainer = stack.enter_context(
-            closing(BackgroundRetrainer(settings) if service else InlineRetrainer(settings))
-        )
-        learner = stack.enter_context(closing(Learner(settings, store, retrainer, SOURCE, archive)))
-        given = settings.model_fields_set & LearningSettings.model_fields.keys()
-        store.write({SETTINGS_KEY: settings.model_dump_json(include=given).encode()})
+        retrainer = BackgroundRetrainer if service else InlineRetrainer
+        learner = stack.enter_context(learning(store, settings, retrainer, archive))
         engine = Engine(learner, deliver)
         if service:
             service.learner, service.scorers = learner, {0: engine.scorer.stats}
@@ -82,14 +69,6 @@ def run(
     return engine
 
 
-def as_last_run(settings: S, store: Store) -> S:
-    """Fill in what `settings` leave open from the last run on this state, so that a review fits as that run did."""
-    stored = LearningSettings.model_validate_json(store.load().get(SETTINGS_KEY, b"{}"))
-    return settings.model_copy(
-        update={name: getattr(stored, name) for name in stored.model_fields_set - settings.model_fields_set}
-    )
-
-
 def _check_same_events(batch: Batch, schema: Schema, state: Path | None) -> None:
     names = {name for value in batch.values[:100] if value and not refusal(value) for name in flatten(value)}
     if names and names.isdisjoint(field.name for field in schema.fields):
@@ -101,20 +80,3 @@ def check_fit_for(source: FileSource, engine: Engine) -> None:
     rate, detector = engine.learner.settings.alert_rate, engine.learner.history.detector
     if rate and rate.seconds and detector and not detector.schema.clock and not source.live:
         raise UserError("an --alert-rate per time needs a time field, and these events have none: give a share instead")
-
-
-@contextmanager
-def spare_state() -> Iterator[Path]:
-    """A new folder for a run that takes labels but names no --state. It stays only if it holds some."""
-    home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "ssad"
-    home.mkdir(parents=True, exist_ok=True)
-    folder = Path(tempfile.mkdtemp(dir=home, prefix="run-"))
-    try:
-        yield folder
-    finally:
-        with closing(SqliteStore(folder)) as store:
-            labelled = any(key.startswith("label/") for key in store.load())
-        if labelled or (folder / "dead-letters.jsonl").exists():
-            log.info("to carry on with this run's labels and model, pass --state %s", folder)
-        else:
-            shutil.rmtree(folder)

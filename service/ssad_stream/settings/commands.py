@@ -8,7 +8,7 @@ from pydantic import Field
 from ssad_stream.settings.base import Duration
 from ssad_stream.settings.fields import FieldSettings
 from ssad_stream.settings.files import FileSettings
-from ssad_stream.settings.kafka import ConnectionSettings, KafkaSettings, TopicName
+from ssad_stream.settings.kafka import ClusterSettings, ConnectionSettings, KafkaSettings, TopicName
 from ssad_stream.settings.learning import LearningSettings
 from ssad_stream.settings.logs import LogSettings
 from ssad_stream.settings.web import ClientSettings, WebSettings
@@ -18,7 +18,7 @@ class ReviewSettings(LogSettings, WebSettings, LearningSettings):
     state: Path = Field(description="folder that an earlier `ssad run FILE --state` left")
 
 
-class RunSettings(LogSettings, KafkaSettings, FileSettings, WebSettings, LearningSettings):
+class RunSettings(LogSettings, FileSettings, WebSettings, ClusterSettings):
     topic: TopicName = Field("", description="Kafka topic of the events (default: read FILE)")
     state: Path | None = Field(None, description="folder for labels and models, without Kafka")
 

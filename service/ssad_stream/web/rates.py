@@ -24,13 +24,13 @@ class Rates:
 
     async def watch(self, service: Service) -> None:
         while True:
-            if scorers := list(service.scorers.values()):
-                self.note(time.time(), sum(one.events for one in scorers), sum(one.alerts for one in scorers))
+            if learner := service.learner:
+                self.note(time.time(), learner.events, learner.alerts)
             await asyncio.sleep(STEP_SECONDS)
 
     def note(self, now: float, events: int, alerts: int) -> None:
         before, self._totals = self._totals, Rate(now, events, alerts)
-        # The totals fall when a worker restarts.
+        # The totals fall when the learner restarts.
         if before and now > before.time and events >= before.events and alerts >= before.alerts:
             seconds = now - before.time
             self.recent.append(Rate(now, (events - before.events) / seconds, (alerts - before.alerts) / seconds))

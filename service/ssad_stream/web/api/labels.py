@@ -34,6 +34,7 @@ class GivenLabel(Shape):
     event: dict[str, Any] | None = None
     source: Text | None = Field(None, description="who or what gave it (default: api)")
     note: Text = ""
+    labelled_at: float | None = Field(None, description="seconds since the epoch (default: now)")
 
 
 class Receipt(Shape):

@@ -43,7 +43,7 @@ class DeadLetter(Shape):
 
 
 class Overview(Shape):
-    rates: list[Rate] = Field(description="of this copy's scorers, oldest first")
+    rates: list[Rate] = Field(description="of all scorers, oldest first")
     scores: Distribution | None
     map: dict[Mark, list[Place]] = Field(description="events in two dimensions, in which near means similar")
     dead_letters: list[DeadLetter] = Field(description="the latest few, newest first, without their content")

@@ -20,6 +20,8 @@ class LearnerStatus(Shape):
     paused: bool
     window: int = Field(description="events in the window")
     warm_up_events: int = Field(description="events at which the first model is fitted")
+    events: int = Field(description="scored by all copies since this learner started, as are the alerts")
+    alerts: int
     queue: int
     labels: int
     anomaly_labels: int
@@ -74,6 +76,8 @@ def _of_learner(learner: Learner) -> LearnerStatus:
             paused=history.paused,
             window=len(learner.window),
             warm_up_events=learner.schedule.warm_up_events,
+            events=learner.events,
+            alerts=learner.alerts,
             queue=len(learner.queue),
             labels=len(labels),
             anomaly_labels=labels.counts["anomaly"],

@@ -35,7 +35,7 @@ export function draw() {
   return [
     h("header.toolbar", h("h1", "Overview", h("small", literal(source)))),
     !learner.model && h("section.card", warmUp(learner)),
-    h("div.tiles", app.status.scorer_models.length > 0 && rateTiles(), learnerTiles(learner)),
+    h("div.tiles", (app.status.scorer_models.length > 0 || learner.events > 0) && rateTiles(), learnerTiles(learner)),
     h(
       "div.pair",
       scores && card("Scores", `a sample of the window, by model ${scores.model}`, distribution(scores)),
@@ -50,7 +50,8 @@ const tile = (name, figure, detail, ...more) =>
   h("section.card.tile", h("h2", name), h("b", figure), h("small", detail), more);
 
 function rateTiles() {
-  const { events, alerts, lag } = app.status;
+  const { events, alerts } = app.status.learner;
+  const { lag } = app.status;
   const recent = overview.rates.slice(-RATE_STEPS);
   const now = (name, per) =>
     recent.length ? brief((per * recent.reduce((sum, one) => sum + one[name], 0)) / recent.length) : "–";
