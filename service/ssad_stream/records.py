@@ -6,15 +6,16 @@ published as JSON; the others are internal and travel as MessagePack.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Annotated, Any, Literal, NamedTuple, Protocol
 
-from msgspec import Raw, Struct
+from msgspec import Meta, Raw, Struct
 from msgspec.structs import asdict
 
 Verdict = Literal["normal", "anomaly"]
 Why = Literal["borderline", "unexplored"]
 Cause = Literal["not_utf8", "not_json", "not_object", "over_limit", "bad_row", "bad_encoding"]
 Deviation = Literal["high", "low", "rare", "missing", "text", "combination"]
+Position = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 
 
 class Refusal(NamedTuple):
@@ -127,8 +128,8 @@ class LabelRequest(Struct, frozen=True, omit_defaults=True):
 
     label: Verdict | None
     id: str | int | None = None
-    partition: int | None = None
-    offset: int | None = None
+    partition: Position | None = None
+    offset: Position | None = None
     event: dict[str, Any] | None = None
     source: str | None = None
     note: str = ""
@@ -172,7 +173,7 @@ class Sample(Struct, frozen=True, gc=False):
     """An event's place in the window, which keeps the lowest priorities of each bucket of time."""
 
     event: Event
-    bucket: int
+    bucket: int  # its start, in milliseconds, which means the same under any --window
     priority: int
 
 

@@ -90,3 +90,41 @@ def test_the_demo_flags_events_and_learns_from_answers():
     done = ssad("demo", "--answer", "--duration", "6s", "--rate", 1000, "--port", 0)
     assert done.returncode == 0
     assert "ALERT" in done.stdout and re.search(r"and [1-9]\d* labels", done.stderr)
+
+
+def orders(path, count, seed=0):
+    events = readings(count, seed)
+    return write_events(
+        path, [one | {"order": f"{seed}-{at}", "mail": f"{at % 2}@shop"} for at, one in enumerate(events)]
+    )
+
+
+def test_a_state_keeps_its_field_settings_and_takes_new_ones_even_when_pinned(tmp_path):
+    state, odd = (
+        ["--state", tmp_path / "state"],
+        write_events(tmp_path / "odd.jsonl", readings(1, order="x", mail="me@leak")),
+    )
+    ssad("run", orders(tmp_path / "a.jsonl", 300), *state)
+    assert ssad("models", "pin", 1, *state).returncode == 0
+    for options in (["--redact", "mail", "--id", "order"], []):
+        done = ssad("run", odd, *state, *options)
+        assert lines(done.stdout)[0]["id"] == "x"
+        assert "me@leak" not in done.stdout
+    assert b"me@leak" not in (tmp_path / "state/state.sqlite").read_bytes()
+
+
+def test_a_new_budget_applies_at_once_and_all_alerts_can_be_labelled_afterwards(tmp_path):
+    state = ["--state", tmp_path, "--window-size", 200]
+    ssad("run", orders(tmp_path / "a.jsonl", 300), *state)
+    results = lines(ssad("run", orders(tmp_path / "b.jsonl", 900, seed=1), *state, "--alert-rate", "20%").stdout)
+    flagged = [{"id": result["id"], "label": "normal"} for result in results if result["anomaly"]]
+    assert 120 < len(flagged) < 260
+    assert ssad("labels", "import", write_events(tmp_path / "labels.jsonl", flagged), *state[:2]).returncode == 0
+
+
+def test_a_budget_per_time_needs_a_clock_and_a_replay_spares_its_input(tmp_path):
+    path = orders(tmp_path / "scores.jsonl", 60)
+    done = ssad("run", path, "--alert-rate", "5/h")
+    assert "needs a time field" in done.stderr and not done.stdout
+    assert "write over its input" in ssad("replay", path, "--out", tmp_path).stderr
+    assert len(lines(path.read_text())) == 60

@@ -1,10 +1,11 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from ssad_stream.errors import TryLater
 from ssad_stream.records import LabelRequest
-from tests.plant import Plant, readings
+from tests.plant import Plant, batch, readings
 
 
 @pytest.fixture
@@ -97,3 +98,23 @@ def test_a_label_that_could_not_be_saved_is_not_acknowledged(plant):
     with pytest.raises(TryLater):
         plant.learner.label([LabelRequest("normal", "plant:2")], "page")
     assert len(Plant(plant.store).learner.labels) == 0
+
+
+def test_an_absurd_id_costs_no_other_label(plant):
+    plant.learner.label([LabelRequest("normal", "plant:1"), LabelRequest("anomaly", 10**30)], "topic")
+    labels = Plant(plant.store).learner.labels
+    assert (len(labels), labels.unmatched()[0].request.id) == (1, str(10**30))
+
+
+def test_an_offset_that_two_files_have_is_not_guessed(plant):
+    plant.engine.feed(replace(batch(readings(5, seed=1)), source="tomorrow"))
+    plant.engine.digest()
+    [receipt] = plant.learner.label([LabelRequest("normal", offset=3)], "api")
+    assert receipt.outcome == "unmatched" and "several files" in receipt.detail
+
+
+def test_a_carried_event_is_named_as_its_result_was():
+    plant = Plant(id="order")
+    given = [LabelRequest("normal", event={"order": order, "heat": heat}) for heat, order in enumerate([4.0, "", ""])]
+    ids = [receipt.id for receipt in plant.learner.label(given, "api")]
+    assert ids[0] == "4" and len(set(ids)) == 3

@@ -145,3 +145,12 @@ def test_a_dead_retrainer_is_replaced():
     plant.learner.refit()
     plant.learner.close()
     assert served(plant) == 2
+
+
+def test_a_longer_window_on_the_same_state_goes_on_sliding():
+    plant, hours = Plant(window_size=200), 1e9 + 3600 * np.arange(1200)
+    plant.feed(readings(200), times=hours[:200])
+    plant.learner.close()
+    longer = Plant(plant.store, window_size=200, window="28d")
+    longer.feed(readings(1000, seed=1), times=hours[200:])
+    assert min(event.time for event in longer.learner.window.events()) > hours[200]

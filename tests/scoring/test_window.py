@@ -47,7 +47,7 @@ def test_a_busy_stream_is_sampled_evenly_and_few_events_are_sent():
 
 
 def test_the_window_slides_and_favours_the_present():
-    ages = 999 - np.array([s.bucket for s in held(sample(100_000, HOUR / 100))])
+    ages = 999 - np.array([s.bucket for s in held(sample(100_000, HOUR / 100))]) // (1000 * HOUR)
     assert ages.max() < BUCKETS
     assert (ages >= BUCKETS // 2).sum() > SIZE / 5
     assert (ages < 24).sum() > 2 * (ages >= BUCKETS - 24).sum()

@@ -20,7 +20,7 @@ from ssad_stream.logs import printable
 from ssad_stream.records import Batch, LabelRequest, Verdict
 from ssad_stream.settings.commands import ImportSettings
 from ssad_stream.transport.files import read_verdict
-from ssad_stream.web.label_files import GUARD
+from ssad_stream.web.label_files import COLUMNS, GUARD
 
 log = logging.getLogger(__name__)
 
@@ -53,10 +53,11 @@ class LabelRows:
         names = list(dict.fromkeys(name for value in readable[:ROWS_LOOKED_AT] for name in flatten(value)))
         folded = {fold(name) for name in names}
         self._label_field, self._verdict, self._source = fold(settings.label_field), settings.all_as, source
-        self._id_names = [fold(name) for name in (settings.id_field, "id", stream.id_field) if name]
+        self._id_names = [fold(name) for name in (settings.id_field, stream.id_field, "id") if name]
         self.unlabelled = 0
 
-        carries = _has_event(names) and not _has_event(stream.features)
+        exported = {name.partition(".")[0] for name in folded}.issuperset(COLUMNS)
+        carries = exported or (_has_event(names) and not _has_event(stream.features))
         refers = carries or not folded.isdisjoint([*self._id_names, "offset"])
         lacking = [name for name in stream.features if fold(name) not in folded]
         complete = 2 * len(lacking) < len(stream.features) if stream.features else not refers

@@ -3,6 +3,7 @@
 import argparse
 import logging
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
@@ -81,6 +82,10 @@ def resolve(kind: type[S], flags: Mapping[str, Any], every_name: Iterable[str]) 
         if name in fields:
             names = get_origin(fields[name].annotation) is tuple
             given[name] = ",".join(value) if names else value, f"--{name}"
+
+    for value, where in given.values():
+        if re.search("[\ud800-\udfff]", "".join(map(str, value if isinstance(value, list) else [value]))):
+            raise UserError(f"{where}: its value is not UTF-8")
 
     keys = {name: field.alias or name.replace("-", "_") for name, field in fields.items()}
     try:

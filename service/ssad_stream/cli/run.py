@@ -4,7 +4,6 @@ import logging
 import sys
 import time
 from contextlib import ExitStack
-from functools import partial
 
 from ssad_stream.cli.signals import stop_on_signal
 from ssad_stream.errors import UserError
@@ -54,7 +53,7 @@ def _run_file(settings: RunSettings, path: str) -> None:
             state = state or stack.enter_context(spare_state())
             stack.enter_context(serve(service, settings))
         stop = stop_on_signal()
-        engine = local.run(source.batches(), settings, state, emit, service, stop, partial(local.check_fit_for, source))
+        engine = local.run(source.batches(), settings, state, emit, service, stop, source.live)
     if stop.is_set() and not source.live:
         raise KeyboardInterrupt
     if not engine.seen and not stop.is_set():

@@ -1,8 +1,9 @@
 """The form in which events and unreadable records are kept and published."""
 
 import re
+from collections import deque
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any
 
 import msgspec
@@ -19,6 +20,7 @@ MASK = "[redacted]"
 _LINE_FEED, _RETURN = b"\n\r"
 _REMEMBERED_KEYS = 10_000
 _LONGEST_NAME = 200
+_OPEN_OBJECTS = 8
 _CONTAINERS = frozenset({dict, list})
 # Characters of a string, items of an array and members of an object. The first cut spares all that a schema reads.
 _CUTS = (
@@ -60,8 +62,12 @@ class Redactor:
         # In UTF-16, zero bytes stand between the letters of a name.
         text = value.replace(b"\0", b"")
         pieces, copied = [], 0
+        objects = deque([b""], maxlen=_OPEN_OBJECTS)  # the names of the last to be opened: any may still be open
         for match in _KEY.finditer(text):
-            if match[2] and match.start() >= copied and self._is_secret(match[1][-_LONGEST_NAME:]):
+            name = match[1][-_LONGEST_NAME:]
+            if match[2] and text.startswith((b"{", b"["), match.end()):
+                objects.append(name)
+            if match[2] and match.start() >= copied and any(map(self._is_secret, repeat(name), objects)):
                 pieces += [text[copied : match.end()], f'"{MASK}"'.encode()]
                 secret = _WHOLE_VALUE.match(text, match.end())
                 copied = secret.end() if secret else len(text)
@@ -89,11 +95,16 @@ class Redactor:
         if len(key) <= _LONGEST_NAME:
             self._harmless_keys.add(key)
 
-    def _names_secret(self, written: bytes) -> bool:
-        key = _ESCAPE.sub(lambda match: chr(int(match[1] or match[2], 16)), written.decode(errors="ignore"))
-        key = key.strip("\\ \t\r")
+    def _names_secret(self, written: bytes, written_parent: bytes) -> bool:
+        key, parent = _unescaped(written), _unescaped(written_parent)
         # Outside JSON, nothing marks where the name starts.
-        return self._secrets.suspects(key) or self._secrets.suspects(key.rpartition(" ")[2])
+        return self._secrets.suspects(key, parent) or self._secrets.suspects(key.rpartition(" ")[2], parent)
+
+
+def _unescaped(written: bytes) -> str:
+    return _ESCAPE.sub(lambda match: chr(int(match[1] or match[2], 16)), written.decode(errors="ignore")).strip(
+        "\\ \t\r"
+    )
 
 
 def _shortened(value: Any, characters: int, items: int, members: int) -> Any:

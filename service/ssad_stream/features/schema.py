@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ssad_stream.features.columns import ColumnReader
 from ssad_stream.features.paths import Path, fold
@@ -58,6 +59,15 @@ class Schema(Struct, frozen=True, dict=True):
             ids=as_ids(columns[paths[self.id]]) if self.id else None,
             refused=refused,
         )
+
+    def identified_by(self, name: str | None) -> "Schema":
+        """The same features, with ids from another field, or from none."""
+        if fold(name or "") == fold(self.id or ""):
+            return self
+        named = (
+            field.name for field in self.fields if name and field.kind != "redacted" and fold(field.name) == fold(name)
+        )
+        return replace(self, id=next(named, None))
 
     def _names(self, *kinds: FieldKind) -> tuple[str, ...]:
         # Sorted, so that the order of keys in the events changes no score.

@@ -1,6 +1,7 @@
 """Which fields are secret. Only names decide, so the schema and the redactor always agree."""
 
 import re
+from itertools import pairwise
 
 from ssad_stream.features.paths import Path, fold, pattern, words
 from ssad_stream.settings.fields import FieldSettings
@@ -15,6 +16,8 @@ _ENDINGS = (
 # These are too short to be told from the end of another word.
 _LAST_WORDS = frozenset({"pwd", "pw", "cvv", "cvc", "ssn", "jwt", "bearer", "otp"})
 _WHOLE_NAMES = frozenset({"pass", "userpass", "dbpass", "authheader", "basicauth"})
+# These are secret inside an object that completes their name: `{"card": {"number": …}}`.
+_SECOND_HALVES = frozenset({"number", "num", "no", "key", "keys", "code", "string"})
 # `password_hash` is as secret as `password`.
 _FORMS = frozenset(
     {"hash", "hashed", "value", "confirm", "confirmation", "repeat", "again", "header", "raw", "plain", "plaintext"}
@@ -39,10 +42,12 @@ class Secrets:
         wanted = [name for name, kind in settings.field.items() if kind != "ignored"]
         self._wanted = re.compile(pattern([*wanted, settings.id] if settings.id else wanted))
 
-    def suspects(self, key: str) -> bool:
-        """Whether a key could be secret, wherever it is."""
-        endings = self._redacted_endings
-        return any(_named_like_secret(piece) or endings.fullmatch(fold(piece)) for piece in _pieces(key))
+    def suspects(self, key: str, parent: str | None = None) -> bool:
+        """Whether a key could be secret: anywhere, or else below `parent`."""
+        pieces, endings = _pieces(key), self._redacted_endings
+        if parent is None and fold(pieces[0]) in _SECOND_HALVES:
+            return True
+        return _ends_like_secret([parent or "", key]) or any(endings.fullmatch(fold(piece)) for piece in pieces)
 
     def why(self, path: Path) -> str | None:
         """Say why the member at this path is secret, or return None. Positions in arrays make no difference."""
@@ -50,9 +55,16 @@ class Secrets:
         name = fold(".".join(keys))
         if self._redacted.search(_POSITION.sub("", name)):
             return "named in the redact setting"
-        if any(map(_named_like_secret, _pieces(keys[-1]))) and not self._wanted.fullmatch(name):
+        if _ends_like_secret(keys) and not self._wanted.fullmatch(name):
             return "named like a secret"
         return None
+
+
+def _ends_like_secret(keys: list[str]) -> bool:
+    pieces = _pieces(_POSITION.sub("", keys[-1]))
+    parents = _pieces(keys[-2])[-1:] if len(keys) > 1 else []
+    halves = (pair for pair in pairwise(parents + pieces) if fold(pair[1]) in _SECOND_HALVES)
+    return any(map(_named_like_secret, [*pieces, *map("_".join, halves)]))
 
 
 def _pieces(name: str) -> list[str]:

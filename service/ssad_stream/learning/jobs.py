@@ -22,7 +22,7 @@ class FitJob(Struct, frozen=True, tag=True):
     snapshot: Snapshot
     current: bytes | None
     periods: list[Period]
-    rejections: int
+    rejections: int | None  # in a row; None leaves the current model out of the gate
 
 
 class AskJob(Struct, frozen=True, tag=True):
@@ -74,6 +74,6 @@ def _fit(job: FitJob, settings: LearningSettings) -> Fitted:
         candidate = candidate.with_threshold(threshold)
     trial = Trial.of(candidate, snapshot)
     before = Trial.of(current, snapshot) if current else None
-    promoted, detail = judge(trial, before, job.rejections)
+    promoted, detail = judge(trial, None if job.rejections is None else before, job.rejections or 0)
     model = candidate.to_bytes() if promoted else None
     return Fitted(model, detail, float(candidate.threshold), trial.alert_share, before.drift if before else 0.0)

@@ -88,8 +88,10 @@ class Labels:
         return [label for label in labels if label.event.id in chosen or label.event.id in at_hand]
 
     def report(self, unmatched: Unmatched) -> None:
-        if unmatched.request:
-            unmatched = replace(unmatched, request=replace(unmatched.request, event=None))  # it may hold secrets
+        if request := unmatched.request:
+            # Its event may hold secrets, and its id be a number too large to store.
+            name = None if request.id is None else str(request.id)
+            unmatched = replace(unmatched, request=replace(request, id=name, event=None))
         number = self._next("unmatched")
         self._unmatched[str(number)] = unmatched
         self._unmatched.pop(str(number - MOST_UNMATCHED), None)

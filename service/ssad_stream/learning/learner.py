@@ -22,6 +22,7 @@ from ssad_stream.learning.state import Shelf, State
 from ssad_stream.learning.window import Window
 from ssad_stream.records import Archive, DeadLetter, Digest, Event, Label, LabelRequest, Snapshot, Store
 from ssad_stream.scoring.stats import Histogram
+from ssad_stream.settings.fields import FieldSettings
 from ssad_stream.settings.learning import LearningSettings
 
 log = logging.getLogger(__name__)
@@ -78,9 +79,9 @@ class Learner:
         self.schedule = Schedule(settings, now, first_sample_at=now if len(self.window) else float("inf"))
         self._thread = ThreadPoolExecutor(1, "retrainer")
         self._running: _Running | None = None
-        latest = self.history.latest
-        learned = self.history.record_of(latest.version) if latest else None
-        self.schedule.labels_changed = bool(learned and learned.label_revision != self.labels.revision)
+        self._fitted_with: Shelf[str] = state.shelf("fitted-with", str)
+        self._fit_settings = settings.model_dump_json(include={*FieldSettings.model_fields, "alert_rate"})
+        self.schedule.outdated = self._is_outdated()
         state.save()
 
     def receive(self, digest: Digest, cursor: Cursor | None = None) -> None:
@@ -186,8 +187,16 @@ class Learner:
             if not self.state.failure:
                 self.state.save()
 
+    def _settings_changed(self) -> bool:
+        return self._fitted_with.get("settings", self._fit_settings) != self._fit_settings
+
+    def _is_outdated(self) -> bool:
+        latest = self.history.latest
+        learned = self.history.record_of(latest.version) if latest else None
+        return bool(learned and (learned.label_revision != self.labels.revision or self._settings_changed()))
+
     def _label_waits(self, now: float) -> bool:
-        return self.schedule.labels_changed and not self.history.paused and now - self.schedule.ranked_at < 2
+        return self.schedule.outdated and not self.history.paused and now - self.schedule.ranked_at < 2
 
     def _events_at_hand(self, requests: Sequence[LabelRequest]) -> list[Event]:
         if any(request.id is None for request in requests):
@@ -204,7 +213,7 @@ class Learner:
         if request is None or isinstance(event, str):
             self.labels.report(Unmatched(request, str(event), source, self._clock()))
             return Receipt("unmatched", detail=str(event))
-        self.schedule.labels_changed = True
+        self.schedule.outdated = True
         if request.label:
             now = self._clock()
             given = request.labelled_at if request.labelled_at and 0 < request.labelled_at < now else now
@@ -224,7 +233,9 @@ class Learner:
         latest = self.history.latest
         periods = self._tails.periods if self._tails else []
         self.schedule.fitting(self._clock())
-        self._start(FitJob(self.snapshot(), latest.data if latest else None, periods, self.history.rejections), 0)
+        # A model that was fitted with other settings is no measure for this one.
+        rejections = None if self._settings_changed() else self.history.rejections
+        self._start(FitJob(self.snapshot(), latest.data if latest else None, periods, rejections), 0)
 
     def _start_ranking(self, count: int) -> None:
         if latest := self.history.latest:
@@ -270,7 +281,7 @@ class Learner:
         self.fit_seconds.observe([record.seconds])
         self.schedule.setback = model is None
         self.schedule.new_model |= model is not None
-        if model is None and (latest := self.history.latest):
-            learned = self.history.record_of(latest.version)
-            self.schedule.labels_changed |= bool(learned and learned.label_revision != self.labels.revision)
+        if model:
+            self._fitted_with["settings"] = self._fit_settings
+        self.schedule.outdated = self._is_outdated()
         announce(record, before, self.history)

@@ -6,8 +6,9 @@ from hashlib import blake2b
 import msgspec
 from msgspec.structs import replace
 
-from ssad_stream.features import Redactor, value_of
+from ssad_stream.features import Redactor
 from ssad_stream.records import Archive, Event, LabelRequest
+from ssad_stream.scoring.scorer import own_id
 from ssad_stream.settings.fields import FieldSettings
 
 
@@ -16,18 +17,24 @@ def match(
 ) -> list[Event | str]:
     """For each request its event, or why there is none. Of `held` events with one id, the last counts."""
     redactor = Redactor(settings)
-    known: dict[object, Event] = {}
-    for event in held:
-        known[event.id] = known[event.partition or 0, event.offset] = event
+    by_id = {event.id: event for event in held}
+    by_position: dict[tuple[int, int | None], Event | str] = {}
+    for event in by_id.values():
+        position = event.partition or 0, event.offset
+        # Each file counts its offsets from 0.
+        shared = position in by_position and event.partition is None
+        by_position[position] = (
+            "events of several files have this offset: give the id, or --events" if shared else event
+        )
 
     def at_hand(request: LabelRequest) -> Event | str | None:
         if request.event is not None:
             return _carried(request, redactor, settings.id)
         if request.id is not None:
-            return known.get(str(request.id))
+            return by_id.get(str(request.id))
         if request.offset is None:
             return "a label needs an id, or a partition and an offset, or its event"
-        return known.get((request.partition or 0, request.offset))
+        return by_position.get((request.partition or 0, request.offset))
 
     found = [at_hand(request) for request in requests]
     missing = [row for row, event in enumerate(found) if event is None and requests[row].label]
@@ -42,9 +49,7 @@ def _carried(request: LabelRequest, redactor: Redactor, id_field: str | None) ->
     payload = redactor.event(msgspec.json.encode(request.event, order="sorted"))
     if payload is None:
         return "its event is past the limits on size, nesting or fields"
-    name = request.id
-    if name is None and id_field:
-        name = value_of(payload, id_field)
+    name = own_id(payload, id_field) if request.id in (None, "") else request.id
     if name is None:
         name = f"event:{blake2b(payload, digest_size=10).hexdigest()}"
     return Event(str(name), payload, request.offset, request.partition)

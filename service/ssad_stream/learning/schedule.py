@@ -34,7 +34,7 @@ class Schedule:
     ranked_at: float = -inf
     events: int = 0
     samples: int = 0
-    labels_changed: bool = False
+    outdated: bool = False  # the labels or the settings have changed
     setback: bool = False  # the last fit gave no model
     new_candidates: bool = False
     new_incident: bool = False
@@ -51,7 +51,7 @@ class Schedule:
         if not has_model:
             patient = window >= FEWEST_EVENTS and now - self.first_sample_at >= WARM_UP_SECONDS
             return (window >= self.warm_up_events or patient) and (not self.setback or self.samples > 0)
-        if self.labels_changed:
+        if self.outdated:
             return True
         turned_over = self.samples >= TURNOVER * window and waited >= TURNOVER_SECONDS
         return self.events >= FEWEST_EVENTS and (turned_over or waited >= self.settings.refit_every)
@@ -61,7 +61,7 @@ class Schedule:
         return self.new_model or (self.new_candidates and now - self.ranked_at >= patience)
 
     def fitting(self, now: float) -> None:
-        self.fitted_at, self.events, self.samples, self.labels_changed = now, 0, 0, False
+        self.fitted_at, self.events, self.samples, self.outdated = now, 0, 0, False
 
     def ranking(self, now: float) -> None:
         self.ranked_at, self.new_candidates, self.new_incident, self.new_model = now, False, False, False

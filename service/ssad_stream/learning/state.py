@@ -97,11 +97,11 @@ class State:
         if self.failure:
             raise TryLater(f"the learner could not save its state: {self.failure}")
         changes, notices, self._direct, self._notices = self._direct, self._notices, {}, []
-        for shelf in self._shelves:
-            changes |= shelf.take_changes()
-        if changes or notices:
-            try:
+        try:
+            for shelf in self._shelves:
+                changes |= shelf.take_changes()
+            if changes or notices:
                 self._store.write(changes, notices)
-            except BaseException as failure:
-                self.failure = failure
-                raise
+        except BaseException as failure:
+            self.failure = failure
+            raise

@@ -17,7 +17,9 @@ MOST_WAITING = 50_000  # records held for a first model that does not come
 class Engine:
     """`feed` fits by the count of events, so the same input gives the same output. `tick` adds the clock."""
 
-    def __init__(self, learner: Learner, emit: Callable[[Output], None]) -> None:
+    def __init__(self, learner: Learner, emit: Callable[[Output], None], live: bool = True) -> None:
+        """Input that is not `live` is read at full speed, so its only time is what its events say."""
+        self._live = live
         self.learner = learner
         self.scorer = Scorer(learner.settings, learner.window.newest_bucket)
         self.seen = 0
@@ -70,10 +72,16 @@ class Engine:
     def _swap(self) -> None:
         serving = self.learner.history.serving
         if serving and serving.version != self.scorer.stats.model:
+            self._check_clock()
             self.scorer.swap(serving)
             waiting, self._waiting = self._waiting, []
             for batch in waiting:
                 self._emit(self.scorer.score(batch))
+
+    def _check_clock(self) -> None:
+        rate, detector = self.learner.settings.alert_rate, self.learner.history.detector
+        if rate and rate.seconds and detector and not detector.schema.clock and not self._live:
+            raise UserError("an --alert-rate per time needs a time field, and these events have none: give a share")
 
     def _no_model(self) -> UserError:
         """The first record that could not be read says more than the fit that had nothing to go on."""

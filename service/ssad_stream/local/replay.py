@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import closing
+from pathlib import Path
 
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
@@ -12,7 +13,6 @@ from ssad_stream.local.engine import Engine
 from ssad_stream.local.outputs import DeadLetters, write_lines
 from ssad_stream.local.report import Recording, write_report
 from ssad_stream.local.reviewer import Reviewer
-from ssad_stream.local.run import check_fit_for
 from ssad_stream.local.truth import read_truth
 from ssad_stream.scoring import Output
 from ssad_stream.settings.commands import ReplaySettings
@@ -21,8 +21,12 @@ from ssad_stream.transport.files import open_source
 
 log = logging.getLogger(__name__)
 
+OUTPUTS = ("scores.jsonl", "asked.jsonl", "dead-letters.jsonl", "report.html")
+
 
 def replay(path: str, settings: ReplaySettings) -> None:
+    if any(Path(path).resolve() == (settings.out / name).resolve() for name in OUTPUTS):
+        raise UserError(f"the replay would write over its input, {path}: choose another --out")
     truth = None
     if settings.truth:
         with open_source(path, settings) as source:
@@ -48,7 +52,7 @@ def replay(path: str, settings: ReplaySettings) -> None:
             dead_letters.add(output.dead_letters)
             recording.add(output, learner.history)
 
-        engine = Engine(learner, emit)
+        engine = Engine(learner, emit, source.live)
         for batch in source.batches():
             progress.update(len(batch))
             while len(batch):
@@ -56,7 +60,6 @@ def replay(path: str, settings: ReplaySettings) -> None:
                 stop = reviewer.next_sitting if engine.scorer.ready else learner.schedule.warm_up_events
                 head, batch = batch.split(stop - engine.seen if stop and stop > engine.seen else len(batch))
                 engine.feed(head)
-                check_fit_for(source, engine)
                 reviewer.sit(engine)
         engine.finish()
         reviewer.sit(engine)

@@ -9,16 +9,14 @@ from threading import Event
 from ssad_stream.errors import UserError
 from ssad_stream.features import Schema, flatten, refusal
 from ssad_stream.learning import BackgroundRetrainer, InlineRetrainer
-from ssad_stream.local.archive import RecentAlerts
 from ssad_stream.local.engine import Engine
-from ssad_stream.local.folder import learning
+from ssad_stream.local.folder import learning, remember_settings
 from ssad_stream.local.outputs import DeadLetters
 from ssad_stream.records import Batch
 from ssad_stream.scoring import Output
 from ssad_stream.settings.learning import LearningSettings
 from ssad_stream.store.nothing import NoStore
 from ssad_stream.store.sqlite import SqliteStore
-from ssad_stream.transport.files import FileSource
 from ssad_stream.web import Service
 
 log = logging.getLogger(__name__)
@@ -31,29 +29,31 @@ def run(
     emit: Callable[[Output], None],
     service: Service | None,
     stop: Event,
-    check: Callable[[Engine], None] = lambda engine: None,
+    live: bool = True,
 ) -> Engine:
     """Score `batches` until they end or `stop` is set. With a `service`, people may label meanwhile."""
-    archive, dead_letters = RecentAlerts(), DeadLetters(state)
-
-    def deliver(output: Output) -> None:
-        emit(output)
-        dead_letters.add(output.dead_letters)
-        if service:
-            archive.alerts.extend(output.alerts)
-
+    dead_letters = DeadLetters(state)
     with ExitStack() as stack:
         store = stack.enter_context(closing(SqliteStore(state))) if state else NoStore()
         retrainer = BackgroundRetrainer if service else InlineRetrainer
-        learner = stack.enter_context(learning(store, settings, retrainer, archive))
-        engine = Engine(learner, deliver)
+        learner, alerts = stack.enter_context(learning(store, settings, retrainer))
+
+        def deliver(output: Output) -> None:
+            emit(output)
+            dead_letters.add(output.dead_letters)
+            alerts.add(output.alerts)
+
+        engine = Engine(learner, deliver, live)
         if service:
             service.learner, service.scorers = learner, {0: engine.scorer.stats}
         for batch in batches:
-            if not engine.seen and learner.history.detector:
-                _check_same_events(batch, learner.history.detector.schema, state)
+            if len(batch) and not engine.seen:
+                if learner.history.detector:
+                    _check_same_events(batch, learner.history.detector.schema, state)
+                remember_settings(store, learner)
+                if learner.schedule.outdated:
+                    engine.refit()
             engine.feed(batch)
-            check(engine)
             if service:
                 engine.tick()
             if stop.is_set():
@@ -73,10 +73,3 @@ def _check_same_events(batch: Batch, schema: Schema, state: Path | None) -> None
     names = {name for value in batch.values[:100] if value and not refusal(value) for name in flatten(value)}
     if names and names.isdisjoint(field.name for field in schema.fields):
         raise UserError(f"these events share no field with the model in {state}: give them a --state of their own")
-
-
-def check_fit_for(source: FileSource, engine: Engine) -> None:
-    """A file is read at full speed, so its only time is what its events say."""
-    rate, detector = engine.learner.settings.alert_rate, engine.learner.history.detector
-    if rate and rate.seconds and detector and not detector.schema.clock and not source.live:
-        raise UserError("an --alert-rate per time needs a time field, and these events have none: give a share instead")

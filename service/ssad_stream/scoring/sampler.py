@@ -21,7 +21,7 @@ class Sampler:
         self._size = size
         self._width = span / BUCKETS
         self._pace = span / (size * UNTIMED_REACH)
-        self._moment = bucket * self._width
+        self._moment = bucket / 1000
         self._buckets: Integers = np.empty(0, np.int64)
         self._priorities: Integers = np.empty(0, np.int64)
         self._unsent: list[Event] = []  # the events of the last entries of those two arrays
@@ -37,7 +37,7 @@ class Sampler:
         else:
             moments = self._moment + self._pace * np.arange(1, len(times) + 1)
         self._moment = float(moments[-1])
-        return np.floor(moments / self._width).astype(np.int64)
+        return (np.floor(moments / self._width) * self._width * 1000).astype(np.int64)
 
     def offer(self, buckets: Integers, priorities: Integers, events_at: EventsAt) -> None:
         rows = np.arange(len(buckets))

@@ -1,5 +1,6 @@
 """One batch, from payloads to results. The transport around it reads, writes and commits."""
 
+import dataclasses
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from ssad_stream.detector import Detector
 from ssad_stream.errors import DamagedModel
 from ssad_stream.features import Redactor, value_of
+from ssad_stream.features.secrets import Secrets
 from ssad_stream.features.values import as_ids
 from ssad_stream.records import Alert, Batch, DeadLetter, Digest, Event, Published, Refusal, Result
 from ssad_stream.scoring.digest import Notes
@@ -82,6 +84,7 @@ class Scorer:
         self.stats = ScorerStats()
         self._settings = settings
         self._detector: Detector | None = None
+        self._hidden: set[str] = set()
         self._redactor = Redactor(settings)
         self._sampler = Sampler(settings.window, settings.window_size, bucket)
         self._notes = Notes()
@@ -94,12 +97,16 @@ class Scorer:
     def swap(self, model: Published) -> None:
         """Load first and replace second, so that a damaged model leaves the last good one serving."""
         try:
-            self._detector = Detector.from_bytes(model.data)
+            detector = Detector.from_bytes(model.data)
         except DamagedModel as damage:
             self.stats.models_refused += 1
             serving = f"model {self.stats.model} goes on serving" if self.ready else "there is no other yet"
             log.error("refused model %d: %s; %s", model.version, damage, serving)
         else:
+            # A stored or pinned model may be older than this run's --id and --redact.
+            schema, secrets = detector.schema, Secrets(self._settings)
+            self._detector = dataclasses.replace(detector, schema=schema.identified_by(self._settings.id))
+            self._hidden = {field.name for field in schema.fields if secrets.why(field.path)}
             self.stats.model = model.version
 
     def warm_up(self, batch: Batch) -> None:
@@ -133,6 +140,8 @@ class Scorer:
             explained = zip(flagged.tolist(), read.events_at(flagged), detector.reasons(scored, flagged), strict=True)
             for row, event, reasons in explained:
                 result = results[row]
+                if self._hidden:
+                    reasons = [reason for reason in reasons if reason.field not in self._hidden]
                 result.reasons = reasons
                 body = Raw(self._redactor.event(event.payload) or b"null")
                 alerts.append(
