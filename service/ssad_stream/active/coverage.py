@@ -23,15 +23,17 @@ BORDER = 0.25
 
 
 def by_coverage(pool: Pool, count: int, rng: np.random.Generator) -> Iterator[tuple[int, Why]]:
-    doubt = _doubt(pool)
+    known = gram("cauchy", pool.vectors, pool.labelled).max(axis=1, initial=0)  # likeness to the nearest label
+    middle = pool.vectors.mean(axis=0, keepdims=True)
+    # An alert that is more like the bulk of the events than like any label is in new ground, whatever its score.
+    unexplained = (pool.margins > 0) & (known < gram("cauchy", pool.vectors, middle)[:, 0])
+    doubt = np.where(unexplained, 1, _doubt(pool))
     rows, weights = _draw(doubt, max(CONSIDERED, count), rng)
     vectors, margins = pool.vectors[rows], pool.margins[rows]
     likeness = gram("cauchy", vectors, vectors)
     speaks_for = likeness**REACH
-    known = gram("cauchy", vectors, pool.labelled).max(axis=1, initial=0)  # likeness to the nearest label
-    # An alert that is more like the bulk of the events than like any label is in new ground, whatever its score.
-    familiar = known > gram("cauchy", vectors, pool.vectors.mean(axis=0, keepdims=True))[:, 0]
-    borderline = (np.abs(margins) <= BORDER) & (familiar | (margins <= 0))
+    known = known[rows]
+    borderline = (np.abs(margins) <= BORDER) & ~unexplained[rows]
     while (fresh := known < DUPLICATE).any():
         gain = np.maximum(speaks_for - known**REACH, 0) @ weights.astype(np.float32)
         best = int(np.where(fresh, doubt[rows] * (1 - known) ** 2 * gain, -1).argmax())

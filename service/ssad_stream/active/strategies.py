@@ -20,6 +20,8 @@ class Choice(NamedTuple):
 
 
 def choose(pool: Pool, count: int, settings: DetectionSettings) -> Choice:
+    if not len(pool.vectors):
+        return Choice(np.empty(0, np.intp), [])
     # The draws hold still between labels, so that the queue does not churn.
     rng = np.random.default_rng([settings.seed, len(pool.signs)])
     picks = list(islice(_picks(pool, count, settings, rng), min(count, len(pool.vectors))))

@@ -3,15 +3,15 @@
 import numpy as np
 
 from ssad_stream.detector.detector import Detector, Scored
-from ssad_stream.model.arrays import ANOMALY, UNLABELLED, Mask, Signs, Vectors
+from ssad_stream.model.arrays import ANOMALY, UNLABELLED, Floats, Mask, Rows, Signs, Vectors
 from ssad_stream.model.calibration import THRESHOLD
 from ssad_stream.model.kernels import gram
 
 # An incident has members below the threshold too. These are the least scores of such suspects.
-SUSPECT = 0.7
-SURGING_SUSPECT = 0.35
-SURGE = 1.5
+SUSPECT, RECENT_SUSPECT = 0.7, 0.35
 BURST = 10  # alerts
+SURGE = 1.5  # events like one label, in the newer half of the window over the older
+FLOOD = 0.05  # events like one label, as a share of the window
 LEAST_COSINE = 0.3
 
 
@@ -21,29 +21,42 @@ def quarantined(previous: Detector, scored: Scored, signs: Signs, window: int) -
     So alerts that nobody answers are learned once they reach the older half of the window, and alerts like an
     event that is labelled normal are learned at once.
     """
-    recent = np.arange(window) >= window // 2
-    scores = scored.scores[:window]
     departures = scored.vectors - previous.peers.mean(axis=0)
-    labelled = np.flatnonzero(signs != UNLABELLED)
-    kin = np.full(window, -1)  # for each row, the labelled event that it is like; −1 for none
-    if len(labelled):
-        rows = np.flatnonzero(scores > SURGING_SUSPECT)
-        nearest = gram("cauchy", departures[rows], departures[labelled]).argmax(axis=1)
-        least = np.where((scores[rows] > THRESHOLD) & (signs[labelled[nearest]] == ANOMALY), 0, LEAST_COSINE)
-        kin[rows] = np.where(_cosines(departures[rows], departures[labelled[nearest]]) > least, nearest, -1)
+    labelled = signs != UNLABELLED
+    scores, recent = scored.scores[:window], np.arange(window) >= window // 2
+    kin = _kin(departures[:window], scores, departures[labelled], signs[labelled])
     verdicts = np.append(signs[labelled], UNLABELLED)[kin]
-    lately, earlier = (np.bincount(kin[half] + 1, minlength=len(labelled) + 1)[kin + 1] for half in (recent, ~recent))
-    surging = recent & (lately > SURGE * earlier + BURST)
-    held: Mask = (verdicts == ANOMALY) & ((scores > SUSPECT) | surging)
+    answered = (verdicts == ANOMALY) & ((scores > THRESHOLD) | _in_incident(kin, scores, recent))
+    return np.logical_or(answered, _in_burst(departures[:window], scores, recent & (verdicts == UNLABELLED)))
 
-    unanswered = (verdicts == UNLABELLED) & recent & (scores > SUSPECT)
+
+def _kin(departures: Vectors, scores: Floats, labelled: Vectors, signs: Signs) -> Rows:
+    """For each suspect, the nearest label if that is alike. Any other row has `len(labelled)`."""
+    kin = np.full(len(departures), len(labelled), np.intp)
+    if len(labelled):
+        rows = np.flatnonzero(scores > RECENT_SUSPECT)
+        nearest = gram("cauchy", departures[rows], labelled).argmax(axis=1)
+        # Even a few members of a labelled incident, if learned, would wear its label down.
+        least = np.where((scores[rows] > THRESHOLD) & (signs[nearest] == ANOMALY), 0, LEAST_COSINE)
+        alike = _cosines(departures[rows], labelled[nearest]) > least
+        kin[rows[alike]] = nearest[alike]
+    return kin
+
+
+def _in_incident(kin: Rows, scores: Floats, recent: Mask) -> Mask:
+    """The suspects whose label has many of them. Near other labels, the window has to hold the boundary in place."""
+    lately, earlier = (np.bincount(kin[half], minlength=kin.max(initial=0) + 1)[kin] for half in (recent, ~recent))
+    surging = recent & (lately > SURGE * earlier + BURST)
+    return np.logical_or(surging, (scores > SUSPECT) & (lately + earlier > FLOOD * len(kin)))
+
+
+def _in_burst(departures: Vectors, scores: Floats, unanswered: Mask) -> Mask:
+    """The alerts, and where they are many, the suspects that are like them."""
     alerts = unanswered & (scores > THRESHOLD)
     if alerts.sum() >= BURST:
-        alerts |= unanswered & (
-            _cosines(departures[:window], departures[:window][alerts].mean(axis=0, keepdims=True)) > LEAST_COSINE
-        )
-    held |= alerts
-    return held
+        alike = _cosines(departures, departures[alerts].mean(axis=0, keepdims=True)) > LEAST_COSINE
+        alerts |= unanswered & alike & (scores > SUSPECT)
+    return alerts
 
 
 def _cosines(these: Vectors, those: Vectors) -> Vectors:

@@ -11,8 +11,9 @@ FALSE_ALERTS = 2.5e-4  # aimed at, while no anomaly is labelled
 TAIL, DISTRUSTED = 30, 3  # the highest events that the tail is read from, and those of them that may be anomalies
 HEADROOM = 1.02  # for discrete events, of which many tie at the top
 LEAST_HEIGHT = 0.01  # for a window of one repeated event
-# The way from the median ordinary event to the mean labelled anomaly, and to the lowest.
-TO_MEAN, TO_LOWEST = 0.47, 0.65
+# Shares of the way from the median ordinary event to the mean of few and of many labelled anomalies, and to the lowest.
+TO_MEAN, TO_LOWEST = (0.47, 0.75), 0.65
+FEW, MANY = 60, 300
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,11 @@ def calibrate(ordinary: Floats, anomalies: Floats) -> Calibration:
     typical = float(np.median(ordinary))
     height = HEADROOM * (_rare(ordinary) - typical)
     if len(anomalies):
-        # About halfway to the anomalies, or higher where that sheds false alerts and is still well below them all.
         heights = anomalies - typical
-        height = max(TO_MEAN * float(heights.mean()), min(height, TO_LOWEST * float(heights.min())))
+        # The sphere is fitted to a few labels so closely that new anomalies score lower than they do. Not so with many.
+        way = float(np.interp(len(heights), (FEW, MANY), TO_MEAN))
+        # Higher still where that sheds false alerts and is well below every anomaly.
+        height = max(way * float(heights.mean()), min(height, TO_LOWEST * float(heights.min())))
     return Calibration(typical, max(height, LEAST_HEIGHT))
 
 

@@ -1,6 +1,7 @@
 """From encoded columns to scores, by one sphere that ignores the labelled anomalies and one that learns from them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,8 +11,11 @@ from ssad_stream.model.relevance import column_weights
 from ssad_stream.model.sphere import Sphere
 from ssad_stream.model.training import train
 
-# Novelty keeps its alerts, but on either side of the threshold it yields to what the labels have taught.
+# Novelty keeps its alerts, but on either side of its threshold it yields to what the labels have taught.
 SLOPE_BELOW, SLOPE_ABOVE = 2.5, 0.5
+
+# A novel event ranks with the top 0.5 % of the taught scores, within these bounds.
+PARITY_QUANTILE, HIGHEST_PARITY = 0.995, 1.5
 
 
 @dataclass(frozen=True)
@@ -31,26 +35,34 @@ class Ranker:
     """A sphere that labels have bent overlooks whatever lies away from the known anomalies. The other does not."""
 
     novelty: Lens
-    taught: Lens | None  # None until an anomaly is labelled
+    taught: Lens | None = None  # until an anomaly is labelled
+    parity: float = THRESHOLD  # the taught score that an event at novelty's threshold ranks with
 
-    @property
+    @cached_property
     def weights(self) -> Vectors:
-        return (self.taught or self.novelty).weights
+        """A metric between the two, for what is alike and what is to blame."""
+        between: Vectors = np.sqrt(self.novelty.weights * (self.taught or self.novelty).weights)
+        return between
 
     def scores(self, columns: Vectors) -> Floats:
         novelty = self.novelty.scores(columns)
         if not self.taught:
             return novelty
         beyond = novelty - THRESHOLD
-        yielding = THRESHOLD + np.minimum(SLOPE_BELOW * beyond, SLOPE_ABOVE * beyond)
+        yielding = self.parity + np.minimum(SLOPE_BELOW * beyond, SLOPE_ABOVE * beyond)
         scores: Floats = np.maximum(self.taught.scores(columns), yielding)
         return scores
 
 
 def fit_ranker(ordinary: Vectors, normals: Vectors, anomalies: Vectors) -> Ranker:
     """Fit on unlabelled events and on those labelled either way. Each is shuffled, and only the first needs a row."""
-    taught = _fit_lens(ordinary, normals, anomalies) if len(anomalies) else None
-    return Ranker(_fit_lens(ordinary, normals, anomalies[:0]), taught)
+    if not len(anomalies):
+        return Ranker(_fit_lens(ordinary, normals, anomalies))
+    taught = _fit_lens(ordinary, normals, anomalies)
+    scores = taught.scores(ordinary)
+    # Unlabelled anomalies of the known kinds would only raise the threshold of novelty.
+    novelty = _fit_lens(ordinary[scores <= THRESHOLD], normals, anomalies[:0])
+    return Ranker(novelty, taught, float(np.clip(np.quantile(scores, PARITY_QUANTILE), THRESHOLD, HIGHEST_PARITY)))
 
 
 def _fit_lens(ordinary: Vectors, normals: Vectors, anomalies: Vectors) -> Lens:

@@ -47,6 +47,7 @@ class Grams:
     lengths: Rows  # with the gap
     views: tuple[View, View]
     hashes: Words  # of the eight bytes that end at each byte
+    seams: Rows  # the bytes whose context spans the cut in a long text, and so means nothing
     source: bytes  # the texts as they were read, each with its gap
     dropped: Rows  # the positions in `source` that decoding left out
 
@@ -66,12 +67,16 @@ class Grams:
 def read_grams(texts: Sequence[str]) -> Grams:
     """`texts` is not empty."""
     encoded = list(map(str.encode, texts, repeat("utf-8"), repeat("replace")))
-    if max(map(len, encoded)) > HEAD + TAIL:
-        encoded = [one[:HEAD] + one[-TAIL:] if len(one) > HEAD + TAIL else one for one in encoded]
+    sizes = np.fromiter(map(len, encoded), np.intp, len(encoded))
+    shortened = np.flatnonzero(sizes > HEAD + TAIL)
+    for row in shortened.tolist():
+        encoded[row] = encoded[row][:HEAD] + encoded[row][-TAIL:]
     source = bytes(GAP).join([*encoded, b""])
     data, dropped = _unescape(source)
-    ends = np.cumsum(np.fromiter(map(len, encoded), np.intp, len(encoded)) + GAP)
+    ends = np.cumsum(np.minimum(sizes, HEAD + TAIL) + GAP)
     bounds = np.append(0, ends - np.searchsorted(dropped, ends))
+    joins = ends[shortened] - GAP - TAIL
+    seams = (joins - np.searchsorted(dropped, joins))[:, None] + np.arange(GAP)
     padded = bytes(GAP - 1) + data
 
     words = np.ndarray(len(data), "<u8", padded, strides=1)  # the eight bytes that end at each byte
@@ -87,7 +92,7 @@ def read_grams(texts: Sequence[str]) -> Grams:
 
     # A product's low bytes depend only on the word's low bytes, which are the context.
     views = View(_part(literal, 6), _part(literal, 5), _part(literal, 3)), View(*(_part(keyed, at) for at in (6, 4, 2)))
-    return Grams(bounds[:-1], np.diff(bounds), views, literal, source, dropped)
+    return Grams(bounds[:-1], np.diff(bounds), views, literal, seams.ravel(), source, dropped)
 
 
 def _part(hashes: Words, byte: int) -> NDArray[np.uint16]:

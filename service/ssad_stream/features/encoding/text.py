@@ -90,7 +90,7 @@ class Text:
         quotes: list[tuple[str, ...]] = []
         for part in _chunks(texts):
             grams = read_grams(texts[part])
-            odds = np.add(*(counts.odds(view) for counts, view in zip(self.counts, grams.views, strict=True)))
+            odds = np.add(*_odds(self.counts, grams, None))
             peaks = np.maximum.reduceat(odds, grams.starts)
             at_peak = np.flatnonzero(odds == np.repeat(peaks, grams.lengths))
             first_peaks = at_peak[np.searchsorted(at_peak, grams.starts)]
@@ -140,10 +140,16 @@ def fit_text(texts: Sequence[str], ordinary: Rows, normals: Rows, rng: np.random
     return replace(text, fences=tuple(fences)), columns
 
 
+def _odds(views: Sequence[Counts], grams: Grams, counted: Mask | None) -> Iterator[Vectors]:
+    for counts, view in zip(views, grams.views, strict=True):
+        odds = counts.odds(view, counted)
+        odds[grams.seams] = 0
+        yield odds
+
+
 def _surprises(views: Sequence[Counts], grams: Grams, counted: Mask | None) -> Vectors:
     """(n, views) in nats: about that of a text's most surprising byte."""
-    odds = [counts.odds(view, counted) for counts, view in zip(views, grams.views, strict=True)]
-    totals = np.column_stack([np.add.reduceat(one, grams.starts) for one in odds])
+    totals = np.column_stack([np.add.reduceat(odds, grams.starts) for odds in _odds(views, grams, counted)])
     surprises: Vectors = np.log(1 + totals / 20)
     return surprises
 
