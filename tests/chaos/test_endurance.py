@@ -12,7 +12,7 @@ from tests.chaos.faults import frozen
 from tests.chaos.load import PARTITIONS, Events
 from tests.kafka.copies import Copy, resident_megabytes
 from tests.kafka.scorers import model, publish
-from tests.kafka.site import until
+from tests.kafka.site import either_client, until
 
 pytestmark = pytest.mark.chaos
 
@@ -106,7 +106,7 @@ def test_a_worker_that_hangs_is_replaced(local_site, scorer, opened):
     assert "scorer 0 hangs" in scorer.log
 
 
-@pytest.mark.parametrize("library", ["confluent-kafka"])
+@either_client
 def test_a_worker_that_keeps_dying_fails_the_health_check(scorer):
     killed = set()
     for _ in range(5):

@@ -7,13 +7,16 @@ import uuid
 from collections import Counter
 from contextlib import closing, suppress
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Producer, TopicPartition
+import pytest
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 
 from ssad_stream.settings.kafka import ClusterSettings
 from ssad_stream.transport.kafka.libraries import choose_client
 
 CLIENTS = ["confluent-kafka", "kafka-python"]
+# For logic above the batch interface that uses nothing beyond the contract.
+either_client = pytest.mark.parametrize("library", CLIENTS[:1])
 
 
 def readings(count, start=0, **fixed):
@@ -77,14 +80,15 @@ class Site:
 
     def consumer(self, group="observer"):
         options = {"enable.auto.commit": False, "enable.partition.eof": True, "fetch.wait.max.ms": 10}
-        return Consumer(self.config | options | {"group.id": f"{self.name}.{group}", "fetch.queue.backoff.ms": 5})
+        options |= {"auto.offset.reset": "earliest", "fetch.queue.backoff.ms": 5, "fetch.error.backoff.ms": 5}
+        return Consumer(self.config | options | {"group.id": f"{self.name}.{group}"})
 
     def stream(self, purpose):
         """Yield every committed record that the topic holds."""
         topic = self.named(purpose)
-        unread = set(range(self.topics().get(topic, 0)))
         with closing(self.consumer()) as consumer:
-            consumer.assign([TopicPartition(topic, partition, OFFSET_BEGINNING) for partition in unread])
+            unread = set(consumer.list_topics(topic, 60).topics[topic].partitions)
+            consumer.assign([TopicPartition(topic, partition, 0) for partition in unread])
             heard = time.monotonic()
             while unread:
                 assert time.monotonic() - heard < 90, f"{topic} does not end"

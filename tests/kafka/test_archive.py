@@ -10,7 +10,7 @@ from ssad_stream.errors import UserError
 from ssad_stream.records import Batch, DeadLetter, LabelRequest
 from ssad_stream.settings.commands import SendSettings
 from ssad_stream.transport.kafka import archive
-from tests.kafka.site import readings
+from tests.kafka.site import either_client, readings
 
 
 def serials(site, *requests, id_field="serial"):
@@ -49,6 +49,7 @@ def test_send_makes_its_topic_and_refuses_what_kafka_would(site):
         commands.send(settings, [Batch("file", [b"x" * 2_000_000], [0])])
 
 
+@either_client
 def test_inspecting_reads_the_newest_events_and_writes_nothing(site):
     site.create(partitions=3)
     site.write(range(100), partition=0)
@@ -59,6 +60,7 @@ def test_inspecting_reads_the_newest_events_and_writes_nothing(site):
     assert (list(site.topics()), site.committed()) == ([site.topic], 0)
 
 
+@either_client
 def test_dead_letters_are_sent_again_once_and_whole(site):
     site.create()
     site.create("dead-letters")

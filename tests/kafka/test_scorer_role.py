@@ -9,9 +9,7 @@ import pytest
 from ssad_stream.records import Digest
 from tests.kafka.scorers import ScorerThread, model, publish
 from tests.kafka.servers import avro
-from tests.kafka.site import readings, until
-
-either_client = pytest.mark.parametrize("library", ["confluent-kafka"])
+from tests.kafka.site import either_client, readings, until
 
 
 def once_each(count, start=0):
@@ -133,6 +131,7 @@ def test_a_corrupt_batch_holds_the_scorer_and_is_no_dead_letter(local_site, loca
     assert (site.ids(), site.records("dead-letters")) == (once_each(30), [])
 
 
+@either_client
 def test_a_registry_outage_holds_the_scorer_in_its_group(site, start, registry, caplog):
     caplog.set_level("INFO", "ssad_stream")
     kinds = {"serial": "string", "heat": "double", "flow": "double", "line": "string"}

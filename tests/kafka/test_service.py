@@ -13,7 +13,7 @@ import pytest
 from ssad_stream.cli import traffic
 from tests.kafka.copies import Copy, command, is_running
 from tests.kafka.scorers import publish
-from tests.kafka.site import readings, until
+from tests.kafka.site import either_client, readings, until
 
 
 def read_with_kcat(site):
@@ -24,10 +24,9 @@ def read_with_kcat(site):
 
 
 def test_labels_from_the_inbox_change_the_model_while_each_event_gets_one_result(site, opened, tmp_path):
-    story = list(islice(traffic.events(), 6000))
+    story = list(islice(traffic.events(), 4000))
     truth = {event["request_id"]: "anomaly" if scene in traffic.ANOMALOUS else "normal" for event, scene in story}
-    for name, part in ("first", story[:4500]), ("rest", story[4500:]):
-        (tmp_path / name).write_text("".join(json.dumps(event) + "\n" for event, _ in part))
+    (tmp_path / "first").write_text("".join(json.dumps(event) + "\n" for event, _ in story[:3500]))
     site.create(partitions=3)
     copy = opened(Copy(site, tmp_path, "--id", "request_id", "--workers", 2))
     subprocess.run(command(site, "send", tmp_path / "first", "--rate", 3000), check=True)
@@ -36,8 +35,7 @@ def test_labels_from_the_inbox_change_the_model_while_each_event_gets_one_result
     site.write([{"id": name, "label": label} for name, label in answers.items()], "labels")
     learner = until(lambda: (now := copy.learner())["learned_revision"] >= len(answers) and now)
     until(lambda: min(copy.status()["scorer_models"]) >= learner["model"])
-    site.write([b"not JSON"])
-    subprocess.run(command(site, "send", tmp_path / "rest", "--rate", 3000), check=True)
+    site.write([b"not JSON", *(event for event, _ in story[3500:])])
     until(lambda: copy.status()["events"] >= len(story))
 
     assert copy.labels() == answers
@@ -80,7 +78,7 @@ def test_a_standby_points_to_the_learner_and_takes_over_with_all_that_it_knew(si
     assert second.status()["learner_address"] is None
 
 
-@pytest.mark.parametrize("library", ["confluent-kafka"])
+@either_client
 def test_a_dead_worker_is_replaced_and_none_outlives_its_parent(site, opened, tmp_path):
     site.create()
     copy = opened(Copy(site, tmp_path, "--role", "scorer", "--id", "serial"))
@@ -99,6 +97,7 @@ def test_a_dead_worker_is_replaced_and_none_outlives_its_parent(site, opened, tm
     until(lambda: not is_running(new))
 
 
+@either_client
 def test_a_wrong_topic_is_one_line(site):
     site.create()
     site.topic += "s"

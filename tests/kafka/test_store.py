@@ -10,7 +10,7 @@ from ssad_stream.records import SERVING, Notice, Published
 from ssad_stream.store.kafka import KafkaStore, ModelFollower
 from ssad_stream.transport.kafka.stretch import jumping
 from ssad_stream.transport.kafka.topics import prepare
-from tests.kafka.site import until
+from tests.kafka.site import either_client, until
 
 LARGE = random.Random(0).randbytes(3_200_000)
 
@@ -51,6 +51,7 @@ def test_entries_of_any_size_and_number_come_back(open_store):
     assert open_store()[1] == entries | {"window/8": b"changed"}
 
 
+@either_client
 def test_a_successor_clears_the_parts_that_an_entry_no_longer_needs(site, open_store):
     open_store()[0].write({"shrinks": LARGE, "goes": LARGE})
     open_store()[0].write({"shrinks": b"small", "goes": None})
@@ -70,12 +71,14 @@ def test_a_fenced_store_writes_nothing(site, open_store):
     assert site.queue() == [{"by": "new"}]
 
 
+@either_client
 def test_a_notice_too_large_for_kafka_loses_its_largest_member(site, open_store):
     notice = Notice("incidents", "7", json.dumps({"id": 7, "examples": "x" * 2_000_000}).encode())
     open_store()[0].write({}, [notice])
     until(lambda: site.objects("incidents") == [{"id": 7, "examples": None, "truncated": True}])
 
 
+@either_client
 def test_a_foreign_record_in_the_state_is_refused(site, open_store):
     open_store()
     site.write([b"somebody else's"], "state", key=b"key")

@@ -3,6 +3,7 @@ import pytest
 from ssad_stream.errors import UserError
 from ssad_stream.settings.kafka import ConnectionSettings
 from ssad_stream.transport.kafka.topics import PLANS, prepare
+from tests.kafka.site import either_client
 
 
 def test_missing_topics_are_made_once(site, opened):
@@ -25,6 +26,7 @@ def test_missing_topics_are_made_once(site, opened):
         ("labels", 2, "delete", "one partition"),
     ],
 )
+@either_client
 def test_a_topic_that_would_lose_or_reorder_data_is_refused(site, purpose, partitions, policy, complaint):
     site.create()
     site.create(purpose, partitions, {"cleanup.policy": policy})

@@ -4,7 +4,9 @@ Every call gives up after the `kafka_timeout` setting. It raises `UserError` whe
 missing, and `TryLater` for any other failure. Consumers read only committed records, and check their CRCs.
 """
 
+import threading
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -54,7 +56,7 @@ class Reading(NamedTuple):
 
 class Transactions(NamedTuple):
     id: str  # a new producer with this id fences the old one, and aborts what it left open
-    timeout: float
+    timeout: float  # no call waits longer, as the broker has aborted the transaction by then
 
 
 class Consumer(Protocol):
@@ -142,3 +144,19 @@ def failure(doing: str, cause: str, *, denied: bool = False, lasting: bool = Fal
     if denied:
         return UserError(f"{message}; `ssad inspect --kafka` lists the ACLs that a run needs")
     return UserError(message) if lasting else TryLater(message)
+
+
+def within(timeout: float, call: Callable[..., Any], *arguments: Any) -> Any:
+    """Bound a call that could wait for ever, and leave it behind if it does."""
+    outcome: Future[Any] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call(*arguments))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    if not wait([outcome], timeout).done:
+        raise TimeoutError(f"no answer in {timeout:g} s")
+    return outcome.result()

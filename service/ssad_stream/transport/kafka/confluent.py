@@ -25,6 +25,7 @@ from ssad_stream.transport.kafka.client import (
     Transactions,
     failure,
     passed_through,
+    within,
 )
 
 # After the first record, wait this long for others, so that a steady trickle is not scored one by one.
@@ -68,6 +69,8 @@ class _Connection:
     def _trying(self, doing: str) -> Iterator[None]:
         try:
             yield
+        except TimeoutError as silence:
+            raise failure(doing, str(silence)) from None
         except (KafkaException, SystemError) as exception:
             error = _kafka_error(exception)
             if error.code() == KafkaError._AUTO_OFFSET_RESET:
@@ -253,6 +256,7 @@ class Producer(_Connection):
             config |= {"transactional.id": transactions.id, "transaction.timeout.ms": int(transactions.timeout * 1000)}
         super().__init__(settings, confluent_kafka.Producer, "producer", config)
         if transactions:
+            self._timeout = min(self._timeout, transactions.timeout)
             with self._trying(f"start transactions as {transactions.id}"):
                 self._client.init_transactions(self._timeout)
 
@@ -282,7 +286,9 @@ class Producer(_Connection):
 
     def add_offsets(self, positions: Positions, membership: Membership) -> None:
         with self._trying(f"commit offsets of {membership.topic}"):
-            self._client.send_offsets_to_transaction(_at(membership.topic, positions), membership.proof, self._timeout)
+            # After a broker's restart this call can ignore its own time-out, and never return.
+            add = self._client.send_offsets_to_transaction
+            within(self._timeout, add, _at(membership.topic, positions), membership.proof, self._timeout)
 
     def commit(self) -> None:
         with self._trying("commit a transaction"):

@@ -4,9 +4,9 @@ import json
 import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from itertools import chain
+from math import inf
 from typing import Any
 
 import kafka
@@ -33,6 +33,7 @@ from ssad_stream.transport.kafka.client import (
     Transactions,
     failure,
     passed_through,
+    within,
 )
 
 KINDS = {"consumer": kafka.KafkaConsumer, "producer": kafka.KafkaProducer, "admin": kafka.KafkaAdminClient}
@@ -87,7 +88,7 @@ def _trying(doing: str) -> Iterator[None]:
         raise OutOfRange(f"cannot {doing}: {error}") from None
     except errors.CorruptRecordError as error:
         raise Corrupt(f"cannot {doing}: a batch is corrupt: {error}") from None
-    except errors.KafkaError as error:
+    except (errors.KafkaError, TimeoutError) as error:
         # Inside a transaction, a refusal comes back wrapped in the text of a later error.
         denied = "AuthorizationFailed" in str(error)
         raise failure(doing, str(error), denied=denied, lasting=isinstance(error, LASTING)) from None
@@ -150,23 +151,6 @@ def _connect(settings: ConnectionSettings, side: str, **config: Any) -> Any:
         raise failure(
             f"reach Kafka at {settings.kafka}", _refusal.heard.reason or str(error), lasting=lasting
         ) from None
-
-
-def _within(timeout: float, call: Callable[..., Any], *arguments: Any) -> Any:
-    """Bound a call that would wait for ever while the brokers are away."""
-    outcome: Future[Any] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(call(*arguments))
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    try:
-        return outcome.result(timeout)
-    except TimeoutError:
-        raise errors.KafkaTimeoutError(f"no answer in {timeout:g} s") from None
 
 
 def _at(topic: str, positions: Positions, note: str = "") -> dict[Any, Any]:
@@ -296,7 +280,7 @@ class Consumer(kafka.AsyncConsumerRebalanceListener):  # type: ignore[misc]
 
 class Producer:
     def __init__(self, settings: ConnectionSettings, transactions: Transactions | None) -> None:
-        self._timeout = settings.kafka_timeout
+        self._timeout = min(settings.kafka_timeout, transactions.timeout if transactions else inf)
         self._deliveries: dict[str, list[Any]] = {}
         self._client = _connect(
             settings,
@@ -344,11 +328,11 @@ class Producer:
     def add_offsets(self, positions: Positions, membership: Membership) -> None:
         with _trying(f"commit offsets of {membership.topic}"):
             offsets = _at(membership.topic, positions)
-            _within(self._timeout, self._client.send_offsets_to_transaction, offsets, membership.proof)
+            within(self._timeout, self._client.send_offsets_to_transaction, offsets, membership.proof)
 
     def commit(self) -> None:
         with _trying("commit a transaction"):
-            _within(self._timeout, self._client.commit_transaction)
+            within(self._timeout, self._client.commit_transaction)
 
     def close(self) -> None:
         # Its own `close` gives up when records are waiting, and leaves them to be sent later.
@@ -364,7 +348,7 @@ class Admin:
 
     def topics(self) -> dict[str, int]:
         with _trying("list the topics"):
-            topics = _within(self._timeout, self._client.describe_topics)
+            topics = within(self._timeout, self._client.describe_topics)
         return {topic["name"]: len(topic["partitions"]) for topic in topics}
 
     def create(self, topic: str, partitions: int | None, replication: int | None, config: Mapping[str, str]) -> None:
