@@ -36,7 +36,7 @@ def by_coverage(pool: Pool, count: int, rng: np.random.Generator) -> Iterator[tu
     borderline = (np.abs(margins) <= BORDER) & ~unexplained[rows]
     while (fresh := known < DUPLICATE).any():
         gain = np.maximum(speaks_for - known**REACH, 0) @ weights.astype(np.float32)
-        best = int(np.where(fresh, doubt[rows] * (1 - known) ** 2 * gain, -1).argmax())
+        best = int(np.where(fresh, doubt[rows] * (1 - known) ** 2 * np.sqrt(gain), -1).argmax())
         yield int(rows[best]), "borderline" if borderline[best] else "unexplored"
         known = np.maximum(known, likeness[best])
         known[best] = 1

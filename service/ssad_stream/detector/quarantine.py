@@ -27,7 +27,8 @@ def quarantined(previous: Detector, scored: Scored, signs: Signs, window: int) -
     kin = _kin(departures[:window], scores, departures[labelled], signs[labelled])
     verdicts = np.append(signs[labelled], UNLABELLED)[kin]
     answered = (verdicts == ANOMALY) & ((scores > THRESHOLD) | _in_incident(kin, scores, recent))
-    return np.logical_or(answered, _in_burst(departures[:window], scores, recent & (verdicts == UNLABELLED)))
+    held: Mask = answered | _in_burst(departures[:window], scores, recent & (verdicts == UNLABELLED))
+    return held
 
 
 def _kin(departures: Vectors, scores: Floats, labelled: Vectors, signs: Signs) -> Rows:

@@ -12,7 +12,7 @@ from ssad_stream.model.sphere import Sphere
 from ssad_stream.model.training import train
 
 # Novelty keeps its alerts, but on either side of its threshold it yields to what the labels have taught.
-SLOPE_BELOW, SLOPE_ABOVE = 2.5, 0.5
+SLOPE_BELOW, SLOPE_ABOVE = 2.5, 0.3
 
 # A novel event ranks with the top 0.5 % of the taught scores, within these bounds.
 PARITY_QUANTILE, HIGHEST_PARITY = 0.995, 1.5
