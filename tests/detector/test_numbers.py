@@ -6,8 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ssad_stream.detector import fit
+from ssad_stream.records import Label, Snapshot
+from ssad_stream.settings.detection import DetectionSettings
 from tests.behaviour.streams import requests
-from tests.detector.fits import first_reasons, fitted, score
+from tests.detector.fits import first_reasons, fitted, kept, score
 
 WINDOW, NEW = requests(1000), requests(300, 1)
 
@@ -68,7 +71,9 @@ def test_a_value_that_is_often_missing_is_no_alert_when_it_is():
 
 def test_being_missing_can_be_learned_as_an_anomaly():
     without = changed(NEW, cpu=lambda _: None)
-    detector = fitted(WINDOW, anomalies=without[:10])
+    window = kept(WINDOW + without[:10])
+    labels = [Label(event, "anomaly", "test", 0) for event in window[-10:]]
+    detector = fit(Snapshot(window, labels), DetectionSettings(), None)
     reasons = first_reasons(detector, without[10:])
     assert len(reasons) > 0.9 * len(without[10:])
     assert np.mean([(one.field, one.kind, one.value) == ("cpu", "missing", None) for one in reasons]) > 0.8
@@ -78,7 +83,9 @@ def test_being_missing_can_be_learned_as_an_anomaly():
 def test_labels_still_count_after_a_field_arrives_and_another_leaves():
     def later(events):
         return [
-            {name: event[name] for name in event if name != "size"} | {"disk": event["size"] % 7} for event in events
+            {name: event[name] for name in event if name != "size"}
+            | {"disk": event["size"] % 7, "rack": "ab"[int(event["size"]) % 2]}
+            for event in events
         ]
 
     anomalies = requests(10, 2, memory=-4)

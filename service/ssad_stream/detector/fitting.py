@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ssad_stream.detector.backfill import backfill
 from ssad_stream.detector.detector import Detector, Scored, event_times, times_of
 from ssad_stream.detector.quarantine import quarantined
 from ssad_stream.errors import Unfit
@@ -91,6 +92,7 @@ def _fit(
     rng = np.random.default_rng(seed)
     groups = Groups(np.flatnonzero(unsuspected), np.flatnonzero(signs == NORMAL), np.flatnonzero(signs == ANOMALY))
     encoding, columns = fit_encoding(table, times, groups, rng)
+    columns = backfill(columns, encoding.owners, table, groups.ordinary, window, rng)
     fenced, excess = fence_in(columns, encoding.fences)
     within = groups.ordinary[excess[groups.ordinary] == 0]
     ordinary, normals, anomalies = (
