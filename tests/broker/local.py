@@ -89,11 +89,12 @@ class LocalBroker:
 
     def start(self) -> None:
         log = self.folder / "broker.log"
-        with log.open("wb") as output:
+        with log.open("ab") as output:
+            earlier = output.tell()
             command = [*self._java, "kafka.Kafka", self.folder / "server.properties"]
             self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
         deadline = time.monotonic() + 240
-        while b"Kafka Server started" not in log.read_bytes():
+        while b"Kafka Server started" not in log.read_bytes()[earlier:]:
             if self.process.poll() is not None or time.monotonic() > deadline:
                 raise RuntimeError(f"Kafka did not start:\n{log.read_text()[-4000:]}")
             time.sleep(0.2)

@@ -17,10 +17,10 @@ def properties(controller_port: int) -> dict[str, object]:
         "share.coordinator.state.topic.replication.factor": 1,
         "share.coordinator.state.topic.min.isr": 1,
         "auto.create.topics.enable": "false",
-        # Tests should not wait long for a group, an abandoned transaction or the compactor.
+        # Tests should not wait long for a group or the compactor. The check for abandoned transactions keeps its
+        # default: if it runs while a killed broker is still registering, Kafka ends them without their markers.
         "group.initial.rebalance.delay.ms": 0,
         "group.min.session.timeout.ms": 1000,
-        "transaction.abort.timed.out.transaction.cleanup.interval.ms": 1000,
         "log.cleaner.backoff.ms": 500,
         "log.cleaner.dedupe.buffer.size": 8 << 20,
         "log.index.size.max.bytes": 1 << 20,

@@ -64,6 +64,10 @@ def survive(local_site, local_broker, opened, tmp_path):
         for copy in scoring + learning:
             copy.stop()
 
+        log = (local_broker.folder / "broker.log").read_text()
+        skipped = [line for line in log.splitlines() if site.name in line and "likely deleted already" in line]
+        print(f"the broker ended {len(skipped)} transactions without their markers")
+
         # A read ends at the first open transaction, and one that a killed scorer left stays open until it times out.
         results = until(lambda: len(ids := site.ids()) >= total and ids, 60, pause=1)
         repeats = results.total() - total

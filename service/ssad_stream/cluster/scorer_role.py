@@ -71,7 +71,7 @@ class _Session:
         self._committed_at = time.monotonic()
 
     def run(self, interval: float, pulse: Pulse, stop: Event) -> None:
-        self._source.join(on_revoke=self._checkpoint)
+        self._source.join(on_revoke=self._hand_over)
         follow_at = checkpoint_at = 0.0
         while not stop.is_set():
             now = time.monotonic()
@@ -89,6 +89,10 @@ class _Session:
                 self._scored.update(self._feed.handled)
             waiting = self._feed.problem or (None if self._scorer.ready else "events wait for the first model")
             pulse.beat(waiting, self._source.membership)
+        self._hand_over()
+
+    def _hand_over(self) -> None:
+        # A membership can come and go within one read. What was scored under the last is not its to commit.
         if self._source.membership is self._membership:
             self._checkpoint()
 

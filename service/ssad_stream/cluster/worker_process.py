@@ -18,6 +18,7 @@ from ssad_stream.cluster.scorer_role import score
 from ssad_stream.errors import UserError
 from ssad_stream.scoring import Scorer
 from ssad_stream.settings.kafka import ClusterSettings
+from ssad_stream.transport.kafka.libraries import choose_client
 
 REPORT_SECONDS = 0.5
 
@@ -56,9 +57,10 @@ def work(orders: Orders) -> None:
     scorer.stats = orders.stats
     threading.Thread(target=await_stop, args=[stop], daemon=True).start()
     threading.Thread(target=report, args=[scorer, pulse], daemon=True).start()
-    # A batch makes thousands of short-lived objects, and almost no cycles.
+    # Collect less often than once a batch, and never look at what was imported, the client library included.
+    choose_client(settings)
     gc.freeze()
-    gc.set_threshold(200_000)
+    gc.set_threshold(20_000, 2, 2)
     keep_running("scorer", partial(score, settings, scorer, orders.name, pulse, stop), pulse, stop)
     tell(Report(scorer.stats, "stopped", stuck=False))
 
