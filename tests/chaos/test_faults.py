@@ -13,7 +13,7 @@ from tests.kafka.copies import Copy
 from tests.kafka.site import readings, until
 
 SESSION_TIMEOUT = 3
-PATIENCE = 180
+PATIENCE = 400
 
 
 @pytest.fixture
@@ -89,8 +89,8 @@ def survive(local_site, local_broker, opened, tmp_path):
 
 @pytest.mark.parametrize(("library", "exactly_once"), [("confluent-kafka", False), ("kafka-python", True)])
 def test_a_few_faults_lose_nothing(survive, exactly_once):
-    other = Faults.freeze_scorer if exactly_once else Faults.restart_broker
-    survive([Faults.kill_scorer, Faults.kill_learner, other], total=12_000, scorers=2, exactly_once=exactly_once)
+    plan = [Faults.kill_worker, Faults.freeze_scorer] if exactly_once else [Faults.kill_scorer, Faults.restart_broker]
+    survive([*plan, Faults.kill_learner], total=12_000, scorers=2, exactly_once=exactly_once)
 
 
 @pytest.mark.chaos

@@ -67,7 +67,9 @@ def test_a_standby_points_to_the_learner_and_takes_over_with_all_that_it_knew(si
     until(lambda: first.status()["scorer_models"] == [1])
 
     def knowledge(copy):
-        return [copy.learner(), *(copy.ask(f"/api/{part}").json() for part in ("labels", "queue", "models"))]
+        # Those two count from each learner's own start.
+        status = {name: value for name, value in copy.learner().items() if name not in {"events", "alerts"}}
+        return [status, *(copy.ask(f"/api/{part}").json() for part in ("labels", "queue", "models"))]
 
     known = knowledge(first)
     assert (known[0]["labels"], known[0]["unmatched_labels"], known[0]["window"]) == (2, 1, 1500)
