@@ -74,16 +74,16 @@ def test_every_way_of_logging_in_writes_and_reads(local_site, local_broker, secu
 
 def test_each_mistake_is_one_line_that_names_its_cause(local_broker, secured, endpoint):
     folder = local_broker.folder
-    wrong = {"sasl_user": "admin", "sasl_password": "mistaken", "kafka_timeout": 3}
+    wrong = {"sasl_user": "admin", "sasl_password": "mistaken", "kafka_timeout": 4}
     mistakes = [
         (secured("SASL", sasl="SCRAM-SHA-512", **wrong), "(?i)authentication failed"),
         (secured("SASL", sasl="PLAIN", **wrong), "(?i)authentication failed"),
         (secured("SASL", sasl="OAUTHBEARER", oauth_url=endpoint.url, **wrong), "401"),
-        (secured("TLS", tls_ca=folder / "stranger.pem", kafka_timeout=3), "certificate verify failed"),
+        (secured("TLS", tls_ca=folder / "stranger.pem", kafka_timeout=4), "certificate verify failed"),
         (secured("TLS", tls_ca=folder / "absent.pem"), "absent.pem: No such file"),
-        (secured("MTLS", kafka_timeout=3), "(?i)certificate"),
+        (secured("MTLS", kafka_timeout=4), "(?i)certificate"),
         (secured("MTLS", tls_cert=folder / "client.pem", tls_key=folder / "client.key"), "password is wrong"),
-        (secured("TLS", kafka=f"127.0.0.1:{free_port()}", kafka_timeout=3), "(?i)refused"),
+        (secured("TLS", kafka=f"127.0.0.1:{free_port()}", kafka_timeout=4), "(?i)refused"),
     ]
 
     def check(settings, cause):

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -59,10 +60,11 @@ class _LastRefusal(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if str(record.msg).startswith("Bootstrap connection to") and isinstance(record.args, tuple):
             reason = str(record.args[1])
-            if "socket disconnected" not in reason:
+            # The broker's reason is sometimes lost with the connection, and the last try is cut short.
+            if "socket disconnected" in reason:
+                self.heard.reason = self.heard.reason or "the broker hangs up, as when TLS or authentication failed"
+            elif not self.heard.reason or not re.search("(?i)timed ?out|timeout", reason):
                 self.heard.reason = reason
-            elif not self.heard.reason:  # the broker's reason is sometimes lost with the connection
-                self.heard.reason = "the broker hangs up, as when TLS or authentication failed"
 
 
 _refusal = _LastRefusal()
