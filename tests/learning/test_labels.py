@@ -86,7 +86,7 @@ def test_a_bulk_feed_does_not_crowd_out_a_reviewer(plant):
     plant.learner.label([LabelRequest("anomaly", event={"heat": 1})], "analyst")
     plant.learner.label([LabelRequest("anomaly", event=event) for event in readings(9000, seed=1)], "feed")
     sources = [label.source for label in plant.learner.snapshot().labels]
-    assert sources[0] == "analyst" and len(sources) <= 4000
+    assert sources[0] == "analyst" and len(sources) <= 1000
     assert len(Plant(plant.store).learner.labels) == 9001
 
 

@@ -1,6 +1,6 @@
 """Every label with its event, and the requests that named no event that could be found."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Container
 from operator import itemgetter
 from typing import Literal
@@ -8,12 +8,11 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ssad_stream.detector.fitting import chosen_labels
 from ssad_stream.learning.state import Shelf, State
 from ssad_stream.records import Label, LabelRequest
 
 MOST_UNMATCHED = 1000
-# A fit is given this many labels, however many are stored.
-FIT_LABELS = 4000
 
 
 class Receipt(Struct, frozen=True, omit_defaults=True):
@@ -73,18 +72,9 @@ class Labels:
             self._next("labels")
 
     def for_fit(self, at_hand: Container[str]) -> list[Label]:
-        """A bounded choice in which a bulk feed cannot crowd out a reviewer: each source and verdict has a part.
-
-        Labels of the events `at_hand` are always in it, or those would pass for unlabelled.
-        """
+        """Those that a fit would choose, and those of the events `at_hand`, which must not pass for unlabelled."""
         labels = self.all()
-        if len(labels) <= FIT_LABELS:
-            return labels
-        groups = defaultdict(list)
-        for label in labels:
-            groups[label.source, label.verdict].append(label.event.id)
-        half = max(1, FIT_LABELS // len(groups) // 2)
-        chosen = {one for ids in groups.values() for one in ids[-half:] + ids[:: -(-len(ids) // half)]}
+        chosen = {label.event.id for label in chosen_labels(labels)}
         return [label for label in labels if label.event.id in chosen or label.event.id in at_hand]
 
     def report(self, unmatched: Unmatched) -> None:
