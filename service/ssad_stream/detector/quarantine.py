@@ -5,6 +5,7 @@ import numpy as np
 from ssad_stream.detector.detector import Detector, Scored
 from ssad_stream.model.arrays import ANOMALY, UNLABELLED, Floats, Mask, Rows, Signs, Vectors
 from ssad_stream.model.calibration import THRESHOLD
+from ssad_stream.model.guard import fence_in
 from ssad_stream.model.kernels import gram
 
 # An incident has members below the threshold too. These are the least scores of such suspects.
@@ -13,6 +14,7 @@ BURST = 10  # alerts
 SURGE = 1.5  # events like one label, in the newer half of the window over the older
 FLOOD = 0.05  # events like one label, as a share of the window
 LEAST_COSINE = 0.3
+STEADY, STEADY_SURGE = 0.15, 2.5  # at most this share of the window, and this many times more lately
 
 
 def quarantined(previous: Detector, scored: Scored, signs: Signs, window: int) -> Mask:
@@ -28,7 +30,15 @@ def quarantined(previous: Detector, scored: Scored, signs: Signs, window: int) -
     verdicts = np.append(signs[labelled], UNLABELLED)[kin]
     answered = (verdicts == ANOMALY) & ((scores > THRESHOLD) | _in_incident(kin, scores, recent))
     held: Mask = answered | _in_burst(departures[:window], scores, recent & (verdicts == UNLABELLED))
+    if previous.schema.texts and _is_steady(held, recent):
+        # A kind of text that is kept out of the counts grows more surprising, and so would be kept out for ever.
+        held &= fence_in(scored.columns[:window], previous.encoding.fences)[1] > 0
     return held
+
+
+def _is_steady(held: Mask, recent: Mask) -> bool:
+    """Whether these are the everyday alerts and no incident."""
+    return bool(held.sum() <= STEADY * len(held) and held[recent].sum() <= STEADY_SURGE * held[~recent].sum() + BURST)
 
 
 def _kin(departures: Vectors, scores: Floats, labelled: Vectors, signs: Signs) -> Rows:
