@@ -14,6 +14,7 @@ BURST = 10  # alerts
 SURGE = 1.5  # events like one label, in the newer half of the window over the older
 FLOOD = 0.05  # events like one label, as a share of the window
 LEAST_COSINE = 0.3
+EXPLAINED = 0.85  # the share of a shift that is like a labelled anomaly, if it is that anomaly
 STEADY, STEADY_SURGE = 0.15, 2.5  # at most this share of the window, and this many times more lately
 
 
@@ -29,6 +30,9 @@ def quarantined(previous: Detector, scored: Scored, signs: Signs, window: int) -
     kin = _kin(departures[:window], scores, departures[labelled], signs[labelled])
     verdicts = np.append(signs[labelled], UNLABELLED)[kin]
     answered = (verdicts == ANOMALY) & ((scores > THRESHOLD) | _in_incident(kin, scores, recent))
+    flagged = scores > THRESHOLD
+    if 2 * flagged.sum() > window and answered[flagged].mean() < EXPLAINED:
+        answered &= recent  # part of any shift resembles a label by chance, and must not stop all learning
     held: Mask = answered | _in_burst(departures[:window], scores, recent & (verdicts == UNLABELLED))
     if previous.schema.texts and _is_steady(held, recent):
         # A kind of text that is kept out of the counts grows more surprising, and so would be kept out for ever.
