@@ -13,7 +13,7 @@ parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
 parser.add_argument("parts", nargs="*", help=f"of {', '.join(LOCAL + ON_KAFKA)} (default: all)")
 parser.add_argument("--streams", type=Path, help="folder of .jsonl.gz streams for the throughput (default: generated)")
 parser.add_argument(
-    "--events", type=int, default=2_000_000, help="for the throughput; the memory run has ten times as many"
+    "--events", type=int, default=1_000_000, help="for the throughput; the memory run has twenty times as many"
 )
 parser.add_argument("--rounds", type=int, default=3)
 args = parser.parse_args()
@@ -25,7 +25,7 @@ print(f"{os.cpu_count()} cores, {args.events:,} events")
 if "arrays" in parts:
     arrays.run(args.rounds)
 if "commands" in parts:
-    commands.run(args.events // 2)
+    commands.run(args.events)
 if "page" in parts:
     page.run()
 if set(parts) & {*ON_KAFKA}:
@@ -38,4 +38,4 @@ if set(parts) & {*ON_KAFKA}:
         if "variety" in parts:
             variety.run(broker.address, args.events)
         if "memory" in parts:
-            memory.run(broker.address, 10 * args.events)
+            memory.run(broker.address, 20 * args.events)

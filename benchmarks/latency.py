@@ -1,5 +1,7 @@
 """From produce to result at a steady rate, from a label to its model, and the cost of doing nothing."""
 
+import gc
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +17,7 @@ from benchmarks.report import table
 from benchmarks.rig import Rig, serving, until
 
 RATE = 10_000
-SECONDS = 20
+SECONDS = 10
 
 
 class Probe:
@@ -64,7 +66,9 @@ def label_and_wait(api: httpx.Client, probe: Probe, number: int) -> float:
 
 
 def run(address: str, rounds: int) -> None:
+    sys.setswitchinterval(0.0002)  # or the probe would wait 5 ms at a time for the thread that labels
     values = shapes.encoded(shapes.flat(shapes.POOL))
+    gc.freeze()
     quiet, busy, to_model = [], [], []
     with Rig(address) as rig:
         name = rig.new_run()

@@ -80,7 +80,7 @@ def measure(api: httpx.Client, events: shapes.Events, seconds: float) -> None:
     )
 
 
-def run(seconds: float = 60) -> None:
+def run(seconds: float = 30) -> None:
     events, port = shapes.flat(2 * LABELS), free_port()
     with tempfile.TemporaryDirectory() as folder:
         with open(f"{folder}/events", "wb") as file:
@@ -96,7 +96,3 @@ def run(seconds: float = 60) -> None:
             finally:
                 service.terminate()
                 feeder.terminate()
-
-
-if __name__ == "__main__":
-    run()

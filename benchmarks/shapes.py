@@ -18,10 +18,10 @@ WORDS = [
 
 def flat(count: int, fields: int = 41, seed: int = 0) -> Events:
     """Like connection records: a few categories, then counts, rates and sizes that share hidden causes."""
-    rng = np.random.default_rng(seed)
+    rng, structure = np.random.default_rng(seed), np.random.default_rng(fields)  # the same stream for any count
     categories = min(3, fields // 4)
-    causes = rng.standard_normal((count, 6)) + 2 * rng.standard_normal((4, 6))[rng.integers(4, size=count)]
-    mixed = causes @ rng.standard_normal((6, fields)) / 4 + rng.standard_normal((count, fields)) / 2
+    causes = rng.standard_normal((count, 6)) + 2 * structure.standard_normal((4, 6))[rng.integers(4, size=count)]
+    mixed = causes @ structure.standard_normal((6, fields)) / 4 + rng.standard_normal((count, fields)) / 2
     columns = {}
     for number, values in enumerate(mixed.T):
         if number < categories:

@@ -15,7 +15,7 @@ from benchmarks.rig import Rig, service_command, started, until
 ALTERNATIVES = Path(__file__).with_name("alternatives")
 QUIX = Path(__file__).parents[1] / ".cache" / "quix"
 WARM_UP = 5000  # results before the clocks start
-LONGEST_SECONDS = 20
+LONGEST_SECONDS = 10
 
 Command = Callable[[Rig, str], Sequence[object]]
 

@@ -1,6 +1,7 @@
 """The service's detector, for notebooks."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -18,6 +19,7 @@ from ssad_stream.settings.detection import DetectionSettings
 
 Labels = Sequence[Verdict | None] | Mapping[int, Verdict] | None
 
+ROWS_AT_ONCE = 1024  # so that the arrays in between stay in the cache
 SIGNS = {"normal": NORMAL, "anomaly": ANOMALY, None: UNLABELLED}
 
 
@@ -57,11 +59,13 @@ class SSAD:
 
     def score(self, X: Any) -> Floats:
         """Higher is stranger."""
-        return self._scored(X).scores
+        rows, detector = _rows(X), self._fitted
+        parts = (rows[start : start + ROWS_AT_ONCE] for start in range(0, len(rows) or 1, ROWS_AT_ONCE))
+        return np.concatenate([detector.score_table(_table(part, detector.schema)).scores for part in parts])
 
     def flag(self, X: Any) -> Mask:
         """True where the score passes the threshold."""
-        return self._scored(X).flagged
+        return self.score(X) > self.threshold
 
     def reasons(self, X: Any) -> list[list[Reason]]:
         """For each row, the fields most to blame for its score."""
@@ -115,6 +119,7 @@ def _rows(X: Any) -> Floats | list[bytes]:
     return array
 
 
+@cache
 def _array_schema(width: int) -> Schema:
     # Padded, so that the order of the names is that of the columns.
     names = [f"x{column:0{len(str(width - 1))}}" for column in range(width)]
@@ -124,8 +129,8 @@ def _array_schema(width: int) -> Schema:
 def _table(rows: Floats | list[bytes], schema: Schema) -> Table:
     if isinstance(rows, list):
         table = schema.read(rows)
-        for row, refusal in table.refused.items():
-            raise ValueError(f"row {row} is unreadable: {refusal.detail}")
+        for refusal in table.refused.values():
+            raise ValueError(f"a row is unreadable: {refusal.detail}")
         if len(table) and schema == _array_schema(len(schema.numbers)):
             raise ValueError("this model was fitted on an array, and scores arrays")
         return table

@@ -213,3 +213,8 @@ def test_a_stored_schema_holds_no_values_and_reads_alike():
         "a.b.1": 2,
         "a.b.length": 2,
     }
+
+
+def test_long_values_that_begin_alike_are_text():
+    payloads = [json.dumps({"target": "/assets" * 60 + f"?page={number}"}).encode() for number in range(100)]
+    assert infer_schema(payloads, FieldSettings()).texts == ("target",)

@@ -28,6 +28,8 @@ RESTART_SECONDS = 1
 # This many deaths in this time are a fault of the whole copy.
 DEATHS, DEATHS_SECONDS = 5, 60
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+# By default glibc gives each batch's arrays back to the kernel, and the page faults cost a tenth of the scorer's time.
+KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": str(16 << 20)}
 
 
 def _revealed(value: object) -> str:
@@ -92,7 +94,11 @@ class Worker:
         command = [sys.executable, "-P", "-m", "ssad_stream.cluster.worker_process"]
         # Its own process group keeps Ctrl-C for the parent, which knows how to stop it.
         self.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | ONE_THREAD, process_group=0
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=KEEP_MEMORY | dict(os.environ) | ONE_THREAD,
+            process_group=0,
         )
         assert self.process.stdin
         self._input = self.process.stdin

@@ -7,6 +7,7 @@ from http import HTTPStatus
 import numpy as np
 from numpy.typing import NDArray
 
+from ssad_stream.features.limits import MAX_CATEGORY
 from ssad_stream.features.paths import words
 from ssad_stream.features.schema import FieldKind
 from ssad_stream.features.times import EPOCH, SPREADSHEET, TIMESTAMP, are_recent
@@ -64,7 +65,11 @@ def judge(name: str, values: Column, before: FieldKind | None) -> Judgement | No
             return "boolean", "true or false"
         if not spelled <= _BOOLEAN_WORDS and _share(_PADDED_NUMBER, stated) < 0.05:
             return _judge_numbers(words(name), numbers, before)
-    return _judge_texts(words(name), texts, before)
+    judged = _judge_texts(words(name), texts, before)
+    # A category is cut short, so whatever differs later on would go unseen.
+    if judged[0] == "category" and 10 * sum(len(text) >= MAX_CATEGORY - 1 for text in texts) > len(texts):
+        return "text", "long values"
+    return judged
 
 
 def _are_booleans(spelled: set[str], before: FieldKind | None) -> bool:

@@ -10,7 +10,7 @@ WARM_UP_SECONDS = 30
 FEWEST_EVENTS = 50  # no fit on a handful
 RETRY_SECONDS = 5
 # A window that is filling, or is fed by a backlog, is refitted once this share of it is new.
-TURNOVER, TURNOVER_SECONDS = 0.2, 2
+TURNOVER, TURNOVER_SECONDS = 0.2, 5
 RANK_SECONDS, URGENT_RANK_SECONDS = 15, 1
 
 

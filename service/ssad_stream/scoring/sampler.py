@@ -47,7 +47,7 @@ class Sampler:
             self._buckets = np.concatenate([self._buckets, buckets[rows]])
             self._priorities = np.concatenate([self._priorities, priorities[rows]])
             self._unsent += events_at(rows)
-            if len(self._unsent) > self._size:
+            if len(self._unsent) > 2 * self._size:
                 self._trim()
 
     def drain(self) -> list[Sample]:
