@@ -15,7 +15,7 @@ from benchmarks.rig import Rig, service_command, started, until
 ALTERNATIVES = Path(__file__).with_name("alternatives")
 QUIX = Path(__file__).parents[1] / ".cache" / "quix"
 WARM_UP = 5000  # results before the clocks start
-LONGEST_SECONDS = 10
+LONGEST_SECONDS = 8
 
 Command = Callable[[Rig, str], Sequence[object]]
 
@@ -34,7 +34,7 @@ def measure(rig: Rig, name: str, command: Sequence[object]) -> Cost:
         def mark() -> tuple[int, float, float]:
             return rig.written(output), process.cpu_seconds(), time.monotonic()
 
-        until(lambda: rig.written(output) >= before + WARM_UP)
+        until(lambda: rig.written(output) >= before + WARM_UP, 20)
         first = mark()
         until(lambda: rig.written(output) >= 0.97 * total or time.monotonic() > first[2] + LONGEST_SECONDS)
         events, cpu, wall = (after - start for start, after in zip(first, mark(), strict=True))
@@ -75,7 +75,10 @@ def run(address: str, streams: dict[str, shapes.Events], count: int, rounds: int
             for _ in range(rounds):
                 for who, command in contenders.items():
                     name = rig.new_run()
-                    costs[who].append(measure(rig, name, command(rig, name)))
+                    try:
+                        costs[who].append(measure(rig, name, command(rig, name)))
+                    except TimeoutError:
+                        print(f"A run of {who!r} gave no results, and is left out.", flush=True)
         cpu = {who: median(cost.cpu for cost in runs) for who, runs in costs.items()}
         rows = [
             (

@@ -19,7 +19,7 @@ def match(
     redactor = Redactor(settings)
     by_id = {event.id: event for event in held}
     by_position: dict[tuple[int, int | None], Event | str] = {}
-    for event in by_id.values():
+    for event in by_id.values() if any(request.id is None for request in requests) else ():
         position = event.partition or 0, event.offset
         # Each file counts its offsets from 0.
         shared = position in by_position and event.partition is None

@@ -16,7 +16,7 @@ RANK_SECONDS, URGENT_RANK_SECONDS = 15, 1
 
 def next_fit(seen: int) -> int:
     """The count of events at which a file's model is next refitted: often while the window fills, then seldom."""
-    return seen + min(max(seen // 8, 250), 10_000)
+    return seen + min(max(seen // 8, 250), 25_000)
 
 
 def sitting_size(budget: int) -> int:

@@ -48,8 +48,6 @@ def answering(listener: socket.socket, service: Service, token: str | None) -> I
     from ssad_stream.web.app import create_app
 
     sys.setswitchinterval(SWITCH_SECONDS)
-    # Connections inherit it. Without it, each answer on a reused one waits 40 ms for an acknowledgement.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     config = uvicorn.Config(
         create_app(service, token),
         ws="none",
@@ -71,10 +69,13 @@ def answering(listener: socket.socket, service: Service, token: str | None) -> I
 def _listen(settings: WebSettings) -> socket.socket:
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        return socket.create_server((settings.host, settings.port), family=family)
+        listener = socket.create_server((settings.host, settings.port), family=family)
     except OSError as error:
         if "port" in settings.model_fields_set:
             raise UserError(f"cannot listen on {settings.host} port {settings.port}: {error.strerror}") from None
         # A second copy on one machine should start without being told a port.
         log.warning("port %d cannot be had, so a free one is used", settings.port)
         return _listen(settings.model_copy(update={"port": 0}))
+    # Connections inherit it as they arrive. Without it, each answer on a reused one waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
