@@ -10,7 +10,7 @@ from benchmarks.paper import intrusion, plane
 parser = argparse.ArgumentParser(prog="make paper ARGS=", description=__doc__)
 parser.add_argument("--http", type=Path, help="CSIC 2010 as .jsonl.gz, with method, url, body and a label of 0 or 1")
 parser.add_argument("--out", type=Path, default=Path("docs/images"))
-parser.add_argument("--rounds", type=int, default=10)
+parser.add_argument("--rounds", type=int, default=5)
 args = parser.parse_args()
 
 plt.rcParams |= {"axes.spines.top": False, "axes.spines.right": False, "figure.constrained_layout.use": True}
