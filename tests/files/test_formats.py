@@ -91,7 +91,7 @@ def test_an_empty_file_has_no_records(tmp_path, content):
         (b"PK\x03\x04....", "Excel workbook"),
         (b"\x28\xb5\x2f\xfd....", "zstdcat"),
         (b"Dear reader\nthis is prose\n", "--format"),
-        (gzip.compress(LINES.encode())[:-12], "cut short"),
+        (gzip.compress(LINES.encode(), mtime=0)[:-12], "cut short"),
         (b'[{"n":1},{"n":', "cut short"),
         (json.dumps({"count": 12, "data": EVENTS * 4}).encode(), "wrapped in an object"),
         (b'{\n "data": [' + b'{"n":1},' * 600_000, "wrapped in an object"),
