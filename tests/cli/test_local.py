@@ -87,9 +87,17 @@ def test_state_refuses_a_file_of_other_events(tmp_path):
 
 
 def test_the_demo_flags_events_and_learns_from_answers():
-    done = ssad("demo", "--answer", "--duration", "6s", "--rate", 1000, "--port", 0)
-    assert done.returncode == 0
-    assert "ALERT" in done.stdout and re.search(r"and [1-9]\d* labels", done.stderr)
+    command = [*SSAD, "demo", "--answer", "--duration", "90s", "--rate", "500", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+        flagged = learned = False
+        for line in process.stdout:
+            flagged |= line.startswith("ALERT")
+            learned |= bool(re.search(r"and [1-9]\d* labels", line))
+            if flagged and learned:
+                break
+        process.terminate()
+        process.communicate(timeout=60)
+    assert flagged and learned and process.returncode == 0
 
 
 def orders(path, count, seed=0):
