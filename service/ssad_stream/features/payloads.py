@@ -3,8 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any, TypeGuard, TypeVar, cast
 
 import msgspec
 import numpy as np
@@ -49,19 +48,25 @@ def parse(payload: bytes, decode: Callable[[bytes], T]) -> tuple[T, bytes] | Ref
     return rewritten if isinstance(rewritten, Refusal) else (decode(rewritten), rewritten)
 
 
-def parse_plain(payloads: Sequence[bytes | None], decode: Callable[[bytes], T]) -> list[T] | None:
-    """Decode a whole batch with no loop in Python, or return None if any payload needs `parse`'s closer look."""
-    with suppress(TypeError, UnicodeDecodeError, msgspec.DecodeError):  # TypeError is a tombstone
-        present = cast(Sequence[bytes], payloads)
-        joined, sizes = b"\n".join(present), np.fromiter(map(len, present), np.intp, len(present))
-        if not joined.isascii():
+def are_plain(payloads: Sequence[bytes | None]) -> TypeGuard[Sequence[bytes]]:
+    """Whether a whole batch may be decoded without `parse`'s closer look. There is no loop in Python."""
+    present = cast(Sequence[bytes], payloads)
+    try:
+        joined = b"\n".join(present)
+        codes = np.frombuffer(joined, np.uint8)
+        if codes.max(initial=0) > 127:
             joined.decode()
-        # The two opening brackets differ in one bit.
-        openers = np.flatnonzero(np.frombuffer(joined, np.uint8) | (_OPEN_ARRAY ^ _OPEN_OBJECT) == _OPEN_OBJECT)
-        counts = np.diff(np.searchsorted(openers, np.cumsum(sizes + 1)), prepend=0)
-        if sizes.max(initial=0) <= _SURELY_FEW_KEYS and counts.max(initial=0) <= MAX_DEPTH:
-            return list(map(decode, present))
-    return None
+    except (TypeError, UnicodeDecodeError):  # TypeError is a tombstone
+        return False
+    if len(joined) > _SURELY_FEW_KEYS and max(map(len, present)) > _SURELY_FEW_KEYS:
+        return False
+    # The two opening brackets differ in one bit.
+    opens = (codes | (_OPEN_ARRAY ^ _OPEN_OBJECT) if _OPEN_ARRAY in joined else codes) == _OPEN_OBJECT
+    # Each payload has one of them, or the decoder will refuse the batch.
+    if np.count_nonzero(opens) - len(present) < MAX_DEPTH:
+        return True
+    ends = np.cumsum(np.fromiter(map(len, present), np.intp, len(present)) + 1)
+    return bool(np.diff(np.searchsorted(np.flatnonzero(opens), ends), prepend=0).max() <= MAX_DEPTH)
 
 
 def load(payload: bytes) -> dict[str, Any] | None:

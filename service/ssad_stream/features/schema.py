@@ -12,7 +12,7 @@ from ssad_stream.features.columns import ColumnReader
 from ssad_stream.features.paths import Path, fold
 from ssad_stream.features.table import Table
 from ssad_stream.features.times import EPOCH, as_times
-from ssad_stream.features.values import as_categories, as_ids, as_numbers, as_texts
+from ssad_stream.features.values import as_categories, as_ids, as_texts
 
 FieldKind = Literal["number", "boolean", "category", "text", "time", "id", "ignored", "redacted"]
 FEATURE_KINDS = ("number", "boolean", "category", "text")
@@ -48,11 +48,11 @@ class Schema(Struct, frozen=True, dict=True):
 
     def read(self, payloads: Sequence[bytes | None]) -> Table:
         """Every payload becomes a row or a refusal, except None, which is a tombstone."""
-        rows, columns, refused = self._reader.read(payloads)
+        rows, columns, numbers, refused = self._reader.read(payloads)
         paths = self._paths
         return Table(
             rows=rows,
-            numbers=as_numbers([columns[paths[name]] for name in self.numbers], len(rows)),
+            numbers=numbers,
             categories=[as_categories(columns[paths[name]]) for name in self.categories],
             texts=[as_texts(columns[paths[name]]) for name in self.texts],
             times=as_times(columns[paths[self.clock]], self.clock_format) if self.clock else np.full(len(rows), np.nan),
@@ -75,12 +75,10 @@ class Schema(Struct, frozen=True, dict=True):
 
     @cached_property
     def _paths(self) -> dict[str, Path]:
-        return {
-            field.name: field.path
-            for field in self.fields
-            if field.kind in FEATURE_KINDS or field.name in (self.clock, self.id)
-        }
+        return {field.name: field.path for field in self.fields}
 
     @cached_property
     def _reader(self) -> ColumnReader:
-        return ColumnReader(self._paths.values())
+        paths = self._paths
+        values = [paths[name] for name in (*self.categories, *self.texts, self.clock, self.id) if name is not None]
+        return ColumnReader(values, [paths[name] for name in self.numbers], order=paths.values())

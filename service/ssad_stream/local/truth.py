@@ -32,7 +32,7 @@ def read_truth(source: FileSource, field: str) -> Signs:
                     break
         parts.append(np.full(len(batch), UNLABELLED, np.int8))
         if path:
-            rows, columns, _ = reader.read(batch.values)
+            rows, columns, *_ = reader.read(batch.values)
             parts[-1][rows] = list(map(_sign, map(spell, columns[path])))
     if names and not path:
         near = get_close_matches(field, names, 1)
