@@ -19,7 +19,7 @@ from ssad_stream.settings.detection import DetectionSettings
 
 Labels = Sequence[Verdict | None] | Mapping[int, Verdict] | None
 
-ROWS_AT_ONCE = 1024  # so that the arrays in between stay in the cache
+ROWS_AT_ONCE = 2048  # so that the arrays in between stay in the cache
 SIGNS = {"normal": NORMAL, "anomaly": ANOMALY, None: UNLABELLED}
 
 

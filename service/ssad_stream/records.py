@@ -41,6 +41,13 @@ class Batch:
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def payloads(self) -> list[bytes | None]:
+        """The values that are JSON, with None in place of the refused."""
+        if not self.refused:
+            return self.values
+        return [None if row in self.refused else value for row, value in enumerate(self.values)]
+
     def split(self, at: int) -> tuple["Batch", "Batch"]:
         """The first `at` records, and the rest."""
         return self._part(0, at), self._part(at, len(self))

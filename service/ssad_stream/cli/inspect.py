@@ -15,11 +15,8 @@ def inspect(settings: InspectSettings, path: str | None) -> None:
     check_one_source(settings, path)
     if path:
         with open_source(path, settings) as source:
-            values = chain.from_iterable(
-                [b"" if row in batch.refused else value for row, value in enumerate(batch.values)]
-                for batch in source.batches()
-            )
-            _describe([value for value in islice(values, WARM_UP_EVENTS) if value is not None], settings)
+            values = chain.from_iterable(batch.payloads for batch in source.batches())
+            _describe([value or b"" for value in islice(values, WARM_UP_EVENTS)], settings)
     else:
         from ssad_stream.cli import kafka
 

@@ -40,7 +40,7 @@ def _in_file(
     habits = FileSettings.model_validate(settings.model_dump(include={"encoding", "decimal"}))
     with open_source(path, habits) as source:
         for batch in source.batches():
-            payloads = [None if row in batch.refused else value for row, value in enumerate(batch.values)]
+            payloads = batch.payloads
             if id_field and any(payloads):
                 schema = schema or _schema(payloads, id_field, path)
             for row, name in enumerate(_ids(batch, payloads, schema)):

@@ -18,13 +18,13 @@ from ssad_stream.store.kafka import ModelFollower
 from ssad_stream.transport.kafka.client import Membership, Positions, Reading, Transactions
 from ssad_stream.transport.kafka.feed import Feed, Hold
 from ssad_stream.transport.kafka.libraries import choose_client
-from ssad_stream.transport.kafka.limits import VALUE_BYTES, short_keys, short_objects
+from ssad_stream.transport.kafka.limits import VALUE_BYTES, short_keys, short_lines
 from ssad_stream.transport.kafka.outbox import Outbox
 from ssad_stream.transport.kafka.registry import Registry
 
 log = logging.getLogger(__name__)
 
-BATCH_RECORDS = 2000
+BATCH_RECORDS = 5000
 IDLE_SECONDS = 0.2
 FOLLOW_SECONDS = 0.05
 # An idle scorer commits this often all the same, which shows whether the brokers are there.
@@ -32,7 +32,7 @@ IDLE_COMMIT_SECONDS = 10
 # A scorer waits out a slow broker for this many time-outs: giving up costs a rebalance, and repeats results.
 PATIENCE = 6
 
-_to_json = msgspec.json.Encoder().encode
+_to_lines = msgspec.json.Encoder().encode_lines
 
 
 def score(settings: KafkaSettings, scorer: Scorer, name: str, pulse: Pulse, stop: Event) -> None:
@@ -113,7 +113,7 @@ class _Session:
 
     def _send(self, purpose: Purpose, records: Sequence[msgspec.Struct], keys: Sequence[bytes | None]) -> None:
         if records:
-            values = short_objects(list(map(_to_json, records)))
+            values = short_lines(_to_lines(records))
             self._outbox.send(self._settings.topic_for(purpose), values, short_keys(keys))
 
     def _checkpoint(self) -> None:

@@ -18,7 +18,7 @@ from ssad_stream.model.ranker import Ranker
 from ssad_stream.records import Event, Reason
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Scored:
     """One row for each row of the table."""
 
@@ -26,8 +26,14 @@ class Scored:
     scores: Floats
     flagged: Mask
     times: Floats  # event time; NaN where there is none
-    vectors: Vectors  # in the kernel's space, where two ordinary events are about 1.3 apart
-    columns: Vectors  # as encoded, before fences and weights
+    columns: Vectors  # as encoded
+    fenced: Vectors
+    weights: Vectors
+
+    @cached_property
+    def vectors(self) -> Vectors:
+        """In the kernel's space, where two ordinary events are about 1.3 apart."""
+        return self.fenced * self.weights
 
 
 @dataclass(frozen=True)
@@ -53,8 +59,7 @@ class Detector:
         columns = self.encoding.encode(table, resolved)
         fenced, excess = fence_in(columns, self.encoding.fences)
         scores = lift(self.ranker.scores(fenced), excess)
-        vectors = fenced * self.ranker.weights
-        return Scored(table, scores, scores > self.threshold, resolved, vectors, columns)
+        return Scored(table, scores, scores > self.threshold, resolved, columns, fenced, self.ranker.weights)
 
     def reasons(self, scored: Scored, rows: Rows) -> list[list[Reason]]:
         """For each of these rows, the one to three fields most to blame, the worst first."""

@@ -66,18 +66,29 @@ def _number(value: Any) -> float:
         return math.nan
 
 
-def as_categories(column: Column) -> list[str | None]:
+def as_categories(column: Column) -> Sequence[str | None]:
     """None where missing. Spacing, and how an accent is encoded, make no other category."""
-    types = set(map(type, column))
-    if types == {int}:
-        return [str(code)[:MAX_CATEGORY] for code in column]
-    texts = column if types == {str} else [value if type(value) is str else spell(value) for value in column]
-    changed = {text: _category(text) for text in set(texts) if text in MISSING or not _IS_TIDY(text)}
-    return list(map(changed.get, texts, texts)) if changed else list(texts)
+    distinct = _distinct(column)
+    if distinct is None:
+        column = [value if type(value) is str else spell(value) for value in column]
+        distinct = set(column)
+    changed = {one: _category(one) for one in distinct if type(one) is not str or one in MISSING or not _IS_TIDY(one)}
+    return list(map(changed.get, column, column)) if changed else column
 
 
-def _category(text: str) -> str | None:
-    tidy = unicodedata.normalize("NFC", " ".join(text[:MAX_CATEGORY].split()))
+def _distinct(column: Column) -> set[Any] | None:
+    """None unless values that are equal are also spelled alike, as 1 and true are not."""
+    with suppress(TypeError):  # an array or an object
+        distinct = set(column)
+        if all(type(one) is str or one is None or one is math.nan for one in distinct):
+            return distinct
+        if {int, type(None)}.issuperset(map(type, column)):
+            return distinct
+    return None
+
+
+def _category(value: Any) -> str | None:
+    tidy = unicodedata.normalize("NFC", " ".join(spell(value)[:MAX_CATEGORY].split()))
     return None if tidy in MISSING else tidy
 
 
@@ -87,7 +98,8 @@ def as_texts(column: Column) -> list[str]:
 
 def as_ids(column: Column) -> list[str | None]:
     """An id that is too long counts as missing: cut short, it could name another event."""
-    return [text if 0 < len(text) <= MAX_TEXT else None for text in map(spell, column)]
+    texts = column if {str}.issuperset(map(type, column)) else map(spell, column)
+    return [text if 0 < len(text) <= MAX_TEXT else None for text in texts]
 
 
 def spell(value: Any) -> str:

@@ -11,13 +11,11 @@ LIFT = 0.1
 
 def fence_in(columns: Vectors, fences: Vectors) -> tuple[Vectors, Floats]:
     """Return the columns held within their (2, columns) fences, and how far each row went beyond them."""
-    fenced = np.minimum(np.maximum(columns, fences[0]), fences[1])
-    excess = np.zeros(len(columns))
-    beyond = columns != fenced
-    if beyond.any():
-        rows = np.flatnonzero(beyond.any(axis=1))
-        excess[rows] = np.abs(columns[rows] - fenced[rows]).sum(axis=1, dtype=np.float64)
-    return fenced, excess
+    fenced = np.maximum(columns, fences[0])
+    np.minimum(fenced, fences[1], out=fenced)
+    beyond = np.flatnonzero(columns != fenced)
+    excesses = np.abs(columns.take(beyond) - fenced.take(beyond))
+    return fenced, np.bincount(beyond // columns.shape[1], excesses, len(columns)).astype(np.float64)
 
 
 def lift(scores: Floats, excess: Floats) -> Floats:

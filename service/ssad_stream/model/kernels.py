@@ -14,11 +14,12 @@ def gram(kernel: Kernel, left: NDArray[Any], right: NDArray[Any]) -> NDArray[Any
     return finish(kernel, lift_left(left) @ lift_right(kernel, right))
 
 
-def lift_left(vectors: NDArray[Any]) -> NDArray[Any]:
-    """(n, d + 2) rows [x, |x|², 1], so that one matrix product gives any kernel's argument."""
-    lifted = np.ones((len(vectors), vectors.shape[1] + 2), vectors.dtype)
-    lifted[:, :-2] = vectors
-    lifted[:, -2] = np.einsum("ij,ij->i", lifted[:, :-2], lifted[:, :-2])
+def lift_left(vectors: NDArray[Any], padding: int = 0) -> NDArray[Any]:
+    """(n + padding, d + 2) rows [x, |x|², 1], so that one matrix product gives any kernel's argument."""
+    count, width = vectors.shape
+    lifted = np.empty((count + padding, width + 2), vectors.dtype)
+    lifted[:count, :-2], lifted[count:] = vectors, 0
+    lifted[:count, -2], lifted[:, -1] = np.einsum("ij,ij->i", vectors, vectors), 1
     return lifted
 
 

@@ -10,7 +10,7 @@ from ssad_stream.model.arrays import Floats, Vectors
 from ssad_stream.model.kernels import Kernel, finish, gram, lift_left, lift_right
 from ssad_stream.model.solver import Problem, solve
 
-TILE = 128  # rows at a time, so that their similarities stay in the cache
+TILE = 256  # rows at a time, so that their similarities stay in the cache
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,7 @@ class Sphere:
         """Half of |φ(x) − c|² − R² for each row: positive outside the sphere."""
         count = len(vectors)
         # BLAS rounds by the shape of a product. With whole tiles, later rows change no bit of an earlier result.
-        lifted = np.tile(self._origin, (-(-count // TILE) * TILE, 1))
-        lifted[:count] = lift_left(vectors)
+        lifted = lift_left(vectors.astype(np.float32, copy=False), padding=-count % TILE)
         products = np.empty((TILE, len(self.landmarks)), np.float32)
         closeness = np.empty(len(lifted), np.float32)
         for start in range(0, count, TILE):
@@ -37,10 +36,6 @@ class Sphere:
     @cached_property
     def _lifted_landmarks(self) -> Vectors:
         return np.ascontiguousarray(lift_right(self.kernel, self.landmarks))
-
-    @cached_property
-    def _origin(self) -> Vectors:
-        return lift_left(np.zeros_like(self.landmarks[:1]))
 
 
 def fit_sphere(vectors: Vectors, problem: Problem, candidates: Vectors, kernel: Kernel = "cauchy") -> Sphere:

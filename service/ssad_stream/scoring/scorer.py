@@ -5,13 +5,10 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import repeat
-from operator import add
-from typing import TypeVar
 
 import numpy as np
 from msgspec import Raw
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
 from ssad_stream.detector import Detector
 from ssad_stream.errors import DamagedModel
@@ -20,17 +17,16 @@ from ssad_stream.features.secrets import Secrets
 from ssad_stream.features.values import as_ids
 from ssad_stream.records import Alert, Batch, DeadLetter, Digest, Event, Published, Refusal, Result
 from ssad_stream.scoring.digest import Notes
+from ssad_stream.scoring.rows import ReadRows, pick
 from ssad_stream.scoring.sampler import Sampler
 from ssad_stream.scoring.stats import ScorerStats
-from ssad_stream.scoring.window import WARM_UP_BUCKET, Integers, priorities
+from ssad_stream.scoring.window import WARM_UP_BUCKET
 from ssad_stream.settings.learning import LearningSettings
 
 log = logging.getLogger(__name__)
 
 DEAD_LETTER_BYTES = 500_000  # a third more in base64, and still within Kafka's 1 MB
 READABILITY_SPAN = 100  # records over which "most are unreadable" is judged
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,39 +39,6 @@ class Output:
     alert_keys: Sequence[bytes | None]
     dead_letters: list[DeadLetter]
     dead_letter_keys: Sequence[bytes | None]
-
-
-@dataclass(frozen=True, slots=True)
-class _Rows:
-    """The columns that say which event each row of a batch is."""
-
-    ids: list[str]
-    payloads: list[bytes]
-    offsets: list[int]
-    partitions: Sequence[int | None]
-    times: NDArray[np.float64]
-
-    @classmethod
-    def of(
-        cls, batch: Batch, rows: NDArray[np.intp], times: NDArray[np.float64], ids: Sequence[str | None] | None = None
-    ) -> "_Rows":
-        offsets, source = _pick(batch.offsets, rows), batch.source
-        partitions: Sequence[int | None] = [None] * len(rows)
-        if batch.partitions is not None:
-            partitions = _pick(batch.partitions, rows)
-        prefixes = {one: f"{source}:" if one is None else f"{source}:{one}:" for one in set(partitions)}
-        positions = list(map(add, map(prefixes.__getitem__, partitions), map(repr, offsets)))
-        named = positions if ids is None else [own or position for own, position in zip(ids, positions, strict=True)]
-        return cls(named, _pick(batch.values, rows), offsets, partitions, times)  # type: ignore[arg-type]
-
-    def priorities(self, seed: int) -> Integers:
-        partitions = np.array(0 if self.partitions[0] is None else self.partitions, np.int64)
-        return priorities(seed, partitions, np.array(self.offsets, np.int64))
-
-    def events_at(self, rows: NDArray[np.intp]) -> list[Event]:
-        times = [moment if moment == moment else None for moment in self.times[rows].tolist()]
-        columns = _pick(self.ids, rows), _pick(self.payloads, rows), _pick(self.offsets, rows)
-        return list(map(Event, *columns, [self.partitions[row] for row in rows.tolist()], times))
 
 
 class Scorer:
@@ -111,14 +74,12 @@ class Scorer:
 
     def warm_up(self, batch: Batch) -> None:
         """Sample a batch for the first model. It has to be given to `score` once there is one."""
-        rows = np.flatnonzero([payload is not None for payload in _payloads(batch)])
+        rows = np.flatnonzero([payload is not None for payload in batch.payloads])
         if len(rows):
             times = np.full(len(rows), np.nan) if batch.times is None else np.asarray(batch.times, float)[rows]
-            read = _Rows.of(batch, rows, times)
+            read = ReadRows.of(batch, rows, times, self._settings.seed)
             buckets = np.full(len(rows), WARM_UP_BUCKET)
-            self._sampler.offer(
-                buckets, read.priorities(self._settings.seed), lambda at: self._named(read.events_at(at))
-            )
+            self._sampler.offer(buckets, read.priorities, lambda at: self._named(read.events_at(at)))
 
     def _named(self, events: list[Event]) -> list[Event]:
         """Give events the ids that their results will have, though there is no schema to read them by yet."""
@@ -128,9 +89,9 @@ class Scorer:
     def score(self, batch: Batch) -> Output:
         detector = self._detector
         assert detector, "events wait until there is a model"
-        scored = detector.score(_payloads(batch), batch.times)
+        scored = detector.score(batch.payloads, batch.times)
         table, version = scored.table, self.stats.model
-        read = _Rows.of(batch, table.rows, scored.times, table.ids)
+        read = ReadRows.of(batch, table.rows, scored.times, self._settings.seed, table.ids)
         scores, flags = scored.scores.tolist(), scored.flagged.tolist()
         results = list(map(Result, read.ids, read.offsets, scores, flags, repeat(version), read.partitions))
 
@@ -155,7 +116,7 @@ class Scorer:
 
         if results:
             buckets = self._sampler.buckets(scored.times)
-            self._sampler.offer(buckets, read.priorities(self._settings.seed), read.events_at)
+            self._sampler.offer(buckets, read.priorities, read.events_at)
             self._notes.shortlist.offer(scored.scores, detector.threshold, read.events_at)
             self._notes.count(scored.times)
             self.stats.scores.observe(scored.scores)
@@ -164,8 +125,8 @@ class Scorer:
         self._count(len(batch), len(results), len(alerts), letters)
 
         keys = batch.keys or [None] * len(batch)
-        alert_keys = _pick(keys, table.rows[flagged])
-        return Output(results, _pick(keys, table.rows), alerts, alert_keys, letters, [keys[row] for row in refused])
+        alert_keys = pick(keys, table.rows[flagged])
+        return Output(results, pick(keys, table.rows), alerts, alert_keys, letters, [keys[row] for row in refused])
 
     def digests(self) -> list[Digest]:
         """Hand over all that the learner has not been told yet."""
@@ -198,14 +159,3 @@ class Scorer:
 def own_id(payload: bytes, field: str | None) -> str | None:
     """One event's id, read slowly and without a model."""
     return as_ids([value_of(payload, field)])[0] if field else None
-
-
-def _payloads(batch: Batch) -> list[bytes | None]:
-    if not batch.refused:
-        return batch.values
-    return [None if row in batch.refused else value for row, value in enumerate(batch.values)]
-
-
-def _pick(column: list[T], rows: NDArray[np.intp]) -> list[T]:
-    """`rows` rise, so as many rows as the column has are the column."""
-    return column if len(rows) == len(column) else [column[row] for row in rows.tolist()]

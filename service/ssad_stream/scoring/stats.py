@@ -20,7 +20,8 @@ class Histogram(Struct):
         return cls(tuple(bounds), [0] * (len(bounds) + 1))
 
     def observe(self, values: ArrayLike) -> None:
-        added = np.bincount(np.searchsorted(self.bounds, values), minlength=len(self.counts))
+        rising = np.sort(values)
+        added = np.diff(rising.searchsorted(self.bounds, "right"), prepend=0, append=len(rising))
         self.counts = (added + self.counts).tolist()
         self.total += float(np.sum(values))
 

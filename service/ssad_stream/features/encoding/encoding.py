@@ -72,12 +72,15 @@ class Encoding:
 
     def _join(self, table: Table, times: Floats, texts: list[Vectors]) -> Vectors:
         numbers = self.numbers.encode(table.numbers)
-        parts = [numbers, np.isnan(table.numbers[:, self.optional]).astype(np.float32)]
+        parts = [numbers]
+        if len(self.optional):
+            parts.append(np.isnan(table.numbers).take(self.optional, axis=1).astype(np.float32))
         if self.seasonal:
             cycles, scale = self.seasonal
             parts.append(scale.encode(cycles.deviations(_with_gaps(numbers, table, cycles.fields), times)))
         parts += [one.encode(column) for one, column in zip(self.categories, table.categories, strict=True)]
-        return np.hstack(parts + texts)
+        parts += texts
+        return np.hstack(parts) if len(parts) > 1 else numbers
 
 
 def fit_encoding(table: Table, times: Floats, groups: Groups, rng: np.random.Generator) -> tuple[Encoding, Vectors]:

@@ -32,7 +32,9 @@ class Numbers:
     def encode(self, values: Floats) -> Vectors:
         """(n, fields) columns, linear near the centre and logarithmic far from it. Missing counts as the centre."""
         centres, units, gains = self._scales
-        return _compress(_deviations(values, centres, units)) * gains
+        columns = _compress(_deviations(values, centres, units))
+        columns *= gains
+        return columns
 
     def decode(self, field: int, encoded: Vectors) -> Floats:
         centre, unit, gain = self.ranges[field, :3].tolist()
@@ -95,13 +97,17 @@ def _deviations(values: Floats, centres: Floats | float, units: Floats | float) 
         deviations = values - centres
         deviations /= units
         narrow = deviations.astype(np.float32, order="C")
-    np.copyto(narrow, 0, where=np.isnan(narrow))
+    if not (narrow.min(initial=0) >= -FARTHEST and narrow.max(initial=0) <= FARTHEST):  # NaN fails too
+        np.putmask(narrow, np.isnan(narrow), 0)
+        narrow.clip(-FARTHEST, FARTHEST, out=narrow)
     return narrow
 
 
 def _compress(deviations: Vectors) -> Vectors:
     """asinh, spelled out because NumPy vectorises these parts on more processors than it does the whole."""
-    size = np.minimum(np.abs(deviations), np.float32(FARTHEST))
-    size += np.sqrt(size * size + 1)
+    size = np.square(deviations)
+    size += 1
+    np.sqrt(size, out=size)
+    size += np.abs(deviations)
     compressed: Vectors = np.copysign(np.log(size, out=size), deviations, out=size)
     return compressed

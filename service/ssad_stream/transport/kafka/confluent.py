@@ -5,9 +5,11 @@ import time
 from array import array
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from operator import itemgetter
 from typing import Any
 
 import confluent_kafka
+import numpy as np
 from confluent_kafka import KafkaError, KafkaException, Message, TopicPartition
 
 from ssad_stream.errors import UserError
@@ -208,11 +210,12 @@ class Consumer(_Connection):
             list(map(column, messages)) for column in (Message.value, Message.offset, Message.partition, Message.key)
         ]
         values, offsets, partitions, keys = columns
-        for partition, last in dict(zip(partitions, offsets, strict=True)).items():
-            ends[partition] = max(ends.get(partition, 0), last + 1)
+        newest_first = partitions[::-1]
+        for partition in set(partitions):
+            ends[partition] = max(ends.get(partition, 0), offsets[~newest_first.index(partition)] + 1)
         self.positions.update(ends)
-        times = array("d", [millis / 1000 for _, millis in map(Message.timestamp, messages)])
-        return Batch(self.topic, values, offsets, partitions, keys, times)
+        millis = np.fromiter(map(itemgetter(1), map(Message.timestamp, messages)), np.int64, len(messages))
+        return Batch(self.topic, values, offsets, partitions, keys, array("d", (millis / 1000).tobytes()))
 
     def offsets(self, partitions: Sequence[int]) -> dict[int, range]:
         with self._trying(f"list the offsets of {self.topic}"):

@@ -21,6 +21,12 @@ def short_objects(values: Sequence[bytes | None]) -> Sequence[bytes | None]:
     return [_shortened(value) if value and len(value) > VALUE_BYTES else value for value in values]
 
 
+def short_lines(lines: bytes) -> Sequence[bytes | None]:
+    """The objects in JSON Lines, shortened where they have to be."""
+    values = lines.split(b"\n")[:-1]
+    return values if len(lines) <= VALUE_BYTES else short_objects(values)
+
+
 def _shortened(value: bytes) -> bytes:
     members = msgspec.json.decode(value, type=dict[str, msgspec.Raw]) | {"truncated": msgspec.Raw(b"true")}
     while len(value) > VALUE_BYTES:
