@@ -4,7 +4,6 @@ import math
 import re
 import struct
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from operator import itemgetter
@@ -17,7 +16,7 @@ from numpy.typing import NDArray
 
 from ssad_stream.features.limits import MAX_ITEMS
 from ssad_stream.features.paths import LENGTH, Path, Step
-from ssad_stream.features.payloads import are_plain, parse
+from ssad_stream.features.payloads import parse_all
 from ssad_stream.features.values import Column, as_numbers
 from ssad_stream.records import Refusal
 
@@ -50,24 +49,13 @@ class ColumnReader:
 
     def read(self, payloads: Sequence[bytes | None]) -> Columns:
         """Every payload becomes a row or a refusal, except None, which is a tombstone."""
-        if are_plain(payloads):
-            with suppress(msgspec.DecodeError, RecursionError):
-                return self._columns(map(self._decode, payloads), np.arange(len(payloads)), {})
-        rows, events, refused = [], [], {}
-        for index, payload in enumerate(payloads):
-            if payload is None:
-                continue
-            parsed = parse(payload, self._decode)
-            if type(parsed) is Refusal:
-                refused[index] = parsed
-            else:
-                rows.append(index)
-                events.append(parsed[0])
-        return self._columns(events, np.array(rows, np.intp), refused)
-
-    def _columns(self, events: Iterable[Any], rows: NDArray[np.intp], refused: dict[int, Refusal]) -> Columns:
-        found = _Found()
+        skipped: dict[int, Refusal | None] = {}
+        events, found = parse_all(payloads, self._decode, skipped), _Found()
         self._root.gather(events if self._root.struct else list(events), found)
+        rows = np.arange(len(payloads))
+        if skipped:
+            rows = np.delete(rows, list(skipped))
+        refused = {index: refusal for index, refusal in skipped.items() if refusal}
         if self._unpacked or not found.blocks:
             found.blocks.append(as_numbers([found.values[path] for path in self._unpacked], len(rows)))
         numbers = np.hstack(found.blocks) if len(found.blocks) > 1 else found.blocks[0]

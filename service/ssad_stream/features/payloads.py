@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from operator import length_hint
 from typing import Any, TypeGuard, TypeVar, cast
 
 import msgspec
@@ -18,6 +19,7 @@ decode_object = msgspec.json.Decoder(dict[str, Any]).decode
 
 TOO_LARGE = Refusal("over_limit", f"the record is larger than {MAX_RECORD_BYTES // 2**20} MiB")
 
+_AT_ONCE = 1000  # payloads that are checked together, so that a bad one slows only these
 _COLON, _OPEN_ARRAY, _OPEN_OBJECT, _I = b":[{I"
 _ALL_BUT_OPENERS = bytes(set(range(256)) - set(b"[{"))
 _SURELY_FEW_KEYS = MAX_KEYS * len('"":0,')  # bytes
@@ -48,25 +50,47 @@ def parse(payload: bytes, decode: Callable[[bytes], T]) -> tuple[T, bytes] | Ref
     return rewritten if isinstance(rewritten, Refusal) else (decode(rewritten), rewritten)
 
 
-def are_plain(payloads: Sequence[bytes | None]) -> TypeGuard[Sequence[bytes]]:
-    """Whether a whole batch may be decoded without `parse`'s closer look. There is no loop in Python."""
+def parse_all(
+    payloads: Sequence[bytes | None], decode: Callable[[bytes], T], skipped: dict[int, Refusal | None]
+) -> Iterator[T]:
+    """Yield the events, and note in `skipped` the index of each other payload: with None, if it is a tombstone."""
+    for start in range(0, len(payloads), _AT_ONCE):
+        part = payloads[start : start + _AT_ONCE]
+        done = 0
+        if _are_plain(part):
+            rest = iter(part)
+            try:
+                yield from map(decode, rest)
+                continue
+            except msgspec.DecodeError:
+                done = len(part) - length_hint(rest) - 1
+        for index, payload in enumerate(part[done:], start + done):
+            parsed = None if payload is None else parse(payload, decode)
+            if parsed is None or type(parsed) is Refusal:
+                skipped[index] = parsed
+            else:
+                yield parsed[0]
+
+
+def _are_plain(payloads: Sequence[bytes | None]) -> TypeGuard[Sequence[bytes]]:
+    """Whether all may be decoded without `parse`'s closer look. There is no loop in Python."""
     present = cast(Sequence[bytes], payloads)
     try:
-        joined = b"\n".join(present)
+        joined = b"\n".join([*present, b""])
         codes = np.frombuffer(joined, np.uint8)
-        if codes.max(initial=0) > 127:
+        if codes.max() > 127:
             joined.decode()
     except (TypeError, UnicodeDecodeError):  # TypeError is a tombstone
         return False
-    if len(joined) > _SURELY_FEW_KEYS and max(map(len, present)) > _SURELY_FEW_KEYS:
+    sizes = np.fromiter(map(len, present), np.intp, len(present))
+    if sizes.max() > _SURELY_FEW_KEYS:
         return False
     # The two opening brackets differ in one bit.
     opens = (codes | (_OPEN_ARRAY ^ _OPEN_OBJECT) if _OPEN_ARRAY in joined else codes) == _OPEN_OBJECT
-    # Each payload has one of them, or the decoder will refuse the batch.
-    if np.count_nonzero(opens) - len(present) < MAX_DEPTH:
-        return True
-    ends = np.cumsum(np.fromiter(map(len, present), np.intp, len(present)) + 1)
-    return bool(np.diff(np.searchsorted(np.flatnonzero(opens), ends), prepend=0).max() <= MAX_DEPTH)
+    ends = sizes.cumsum() + np.arange(len(sizes))
+    if np.count_nonzero(opens) - np.count_nonzero(opens[ends - sizes]) < MAX_DEPTH:
+        return True  # hardly any but those at the starts
+    return bool(np.diff(np.flatnonzero(opens).searchsorted(ends), prepend=0).max() <= MAX_DEPTH)
 
 
 def load(payload: bytes) -> dict[str, Any] | None:
