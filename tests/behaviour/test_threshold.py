@@ -12,12 +12,20 @@ def table(columns):
     return [{f"x{column}": value for column, value in enumerate(row)} for row in columns.tolist()]
 
 
+def mostly_zero(count, seed):
+    rng = np.random.default_rng(seed)
+    return table(rng.lognormal(2, size=(count, 24)).round() * (rng.random((count, 24)) < np.geomspace(1e-4, 0.2, 24)))
+
+
 CLEAN = {
     "requests": requests,
     "texts": searches,
     "bells": lambda count, seed: table(np.random.default_rng(seed).normal(size=(count, 12))),
     "long tails": lambda count, seed: table(np.random.default_rng(seed).lognormal(size=(count, 5))),
     "counts": lambda count, seed: table(np.random.default_rng(seed).poisson(0.3, size=(count, 5))),
+    "many long tails": lambda count, seed: table(np.random.default_rng(seed).lognormal(0, 1.5, size=(count, 40))),
+    "power laws": lambda count, seed: table(np.random.default_rng(seed).standard_t(2, size=(count, 10))),
+    "mostly zero": mostly_zero,
 }
 
 

@@ -120,6 +120,17 @@ def test_an_unreadable_record_is_refused_without_being_quoted(payload, cause):
     assert "hush" not in table.refused[1].detail
 
 
+def test_bad_records_anywhere_in_a_large_batch_shift_no_row():
+    payloads = [b'{"n": %d, "c": "%d", "o": {"n": %s}}' % (i, i, b"null" if i % 7 else b"1") for i in range(3500)]
+    bad = {0: b"", 999: b"{", 1000: b"7", 1500: b"{}{}", 2100: None, 3499: b'{"x":' + b"[" * 2000 + b"]" * 2000 + b"}"}
+    table = SCHEMA.read([bad.get(row, payload) for row, payload in enumerate(payloads)])
+    good = [row for row in range(3500) if row not in bad]
+    assert table.rows.tolist() == table.numbers[:, SCHEMA.numbers.index("n")].tolist() == good
+    assert list(table.categories[0]) == list(map(str, good))
+    assert_array_equal(table.numbers[:, SCHEMA.numbers.index("o.n")], [nan if row % 7 else 1 for row in good])
+    assert table.refused.keys() == bad.keys() - {2100}
+
+
 def test_records_at_the_limits_are_read():
     assert len(SCHEMA.read([nested(MAX_DEPTH), wide(MAX_KEYS), long(MAX_RECORD_BYTES)])) == 3
 

@@ -38,6 +38,11 @@ def test_each_record_has_one_fate_under_its_own_key(model):
     assert (scorer.stats.events, scorer.stats.alerts, scorer.stats.tombstones) == (2, 1, 1)
 
 
+def test_a_result_is_named_by_its_own_partition_in_a_mixed_batch(model):
+    results = scorer_with(model).score(batch(readings(5), 8, partitions=[1, 1, 0, 12, 1])).results
+    assert [result.id for result in results] == ["plant:1:8", "plant:1:9", "plant:0:10", "plant:12:11", "plant:1:12"]
+
+
 def test_a_damaged_model_leaves_the_last_one_serving(model, caplog):
     scorer = scorer_with(model)
     scorer.swap(Published(2, model.data[:-10]))

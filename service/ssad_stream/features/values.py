@@ -4,7 +4,7 @@ import math
 import re
 import struct
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -40,23 +40,21 @@ _WORDS: dict[Any, float] = {
 def as_numbers(columns: Sequence[Column], rows: int) -> NDArray[np.float64]:
     """Return (rows, columns) finite numbers, with NaN for whatever is no number."""
     pack = struct.Struct(f"{rows}d").pack
-    packed = []
-    for column in columns:
-        try:
-            packed.append(pack(*column))
-        except (struct.error, OverflowError):
-            packed.append(_mixed_numbers(column).tobytes())
-    return np.frombuffer(b"".join(packed)).reshape(len(columns), rows).T.copy()
-
-
-def _mixed_numbers(column: Column) -> NDArray[np.float64]:
-    # The same numbers three ways, the fastest first. NumPy reads None and numeric strings, but no words.
-    for values in (column, map(_WORDS.get, column, column), map(_number, column)):
-        with suppress(TypeError, ValueError, OverflowError):
-            numbers = np.fromiter(values, np.float64, len(column))
-            break
+    packed = b"".join(_packed(column, pack) for column in columns)
+    numbers = np.frombuffer(packed).reshape(len(columns), rows).T.copy()
     numbers[np.isinf(numbers)] = np.nan
     return numbers
+
+
+def _packed(column: Column, pack: Callable[..., bytes]) -> bytes:
+    """The same numbers in several ways, the fastest first."""
+    with suppress(struct.error):
+        return pack(*column)
+    present = [math.nan if value is None else value for value in column]
+    for values in (present, map(float, present), map(float, map(_WORDS.get, present, present))):
+        with suppress(struct.error, TypeError, ValueError, OverflowError):
+            return pack(*values)
+    return pack(*map(_number, present))
 
 
 def _number(value: Any) -> float:

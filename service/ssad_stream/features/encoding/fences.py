@@ -1,6 +1,6 @@
 """The fence of a number: how far beyond its known range a value is an anomaly, whatever the other fields say."""
 
-from math import inf
+from math import inf, sqrt
 
 import numpy as np
 
@@ -18,23 +18,33 @@ DETACHED = 3  # a value this many times as far out as the one before it belongs 
 
 def fit_fence(values: Floats, vouched: Floats, labelled: bool) -> tuple[float, float]:
     """`values` are oldest first. The fence also takes in those `vouched` for by a label."""
-    inside = _established(values)
-    for _ in range(2):  # a second round follows a drift, or takes in the neighbours of a labelled event
-        low, high = _around(inside, vouched, labelled)
-        inside = values[(values >= low) & (values <= high)]
-    return _around(inside, vouched, labelled)
+    low, high = _around(_established(values), vouched, labelled)
+    inside = (values >= low) & (values <= high)
+    low, high = _around(values[inside], vouched, labelled)
+    # Another round follows a drift, or takes in the neighbours of a labelled event.
+    now_inside = (values >= low) & (values <= high)
+    return (low, high) if (now_inside == inside).all() else _around(values[now_inside], vouched, labelled)
 
 
 def spread(values: Floats) -> float:
     """The standard deviation: exactly 0 for a constant, and with no overflow or underflow at any magnitude."""
     halved = values / 2 - values[0] / 2
     size = float(np.abs(halved).max())
-    return 2 * (size * float((halved / size).std())) if size else 0.0
+    if not size:
+        return 0.0
+    halved /= size
+    halved -= halved.sum() / len(halved)
+    return 2 * (size * sqrt(halved @ halved / len(halved)))
 
 
 def distances(values: Floats, centre: float) -> Floats:
     """Rising, and without the zeros, which in many fields are most of them."""
     return np.sort(np.abs(values[values != centre] - centre))
+
+
+def tail_depth(rising: Floats) -> int:
+    """How many values make a tail."""
+    return min(max(10, len(rising) // 100), len(rising) - 1)
 
 
 def _established(values: Floats) -> Floats:
@@ -49,8 +59,8 @@ def _established(values: Floats) -> Floats:
 
 def _around(values: Floats, vouched: Floats, labelled: bool) -> tuple[float, float]:
     rising, deviation = np.sort(values), spread(values)
-    depth = min(max(10, len(rising) // 100), len(rising) - 1)
-    steps = np.diff(rising)
+    depth = tail_depth(rising)
+    steps = rising[1:] - rising[:-1]
     step = float(steps[steps > 0].min()) if deviation else 0.0  # a count may always go one higher
 
     length = len(values) // PERIODS

@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ssad_stream.features.encoding.fences import distances, fit_fence, spread
+from ssad_stream.features.encoding.long_tails import are_restless, farthest_values
 from ssad_stream.model.arrays import Floats, Vectors
 
 LINEAR_SPREADS = 4  # how far from the centre a bell-shaped field stays about linear
 FARTHEST = 1e18  # its square fits in float32
+RESTLESS_GAIN = 0.07  # at which a constant that changes by 1 counts as a yes for a no
 
 
 class Range(NamedTuple):
@@ -59,18 +61,31 @@ class Numbers:
 def fit_numbers(ordinary: Floats, normals: Floats, labelled: bool) -> Numbers:
     """`ordinary` is (n, fields), oldest first. `normals` are labelled so; `labelled` is whether any event is."""
     with np.errstate(over="ignore"):  # between −1e308 and 1e308
-        ranges = [
-            _fit_range(column[~np.isnan(column)], vouched[~np.isnan(vouched)], labelled)
-            for column, vouched in zip(ordinary.T, normals.T, strict=True)
-        ]
-    return Numbers(np.array(ranges, np.float64).reshape(-1, len(Range._fields)))
+        ranges, insides = np.empty((ordinary.shape[1], len(Range._fields))), []
+        for field, (column, vouched) in enumerate(zip(ordinary.T.copy(), normals.T, strict=True)):
+            values = column[~np.isnan(column)]
+            low, high = fit_fence(values, vouched[~np.isnan(vouched)], labelled) if len(values) else (-np.inf, np.inf)
+            insides.append(np.sort(values[(values >= low) & (values <= high)]))
+            ranges[field] = _fit_range(insides[-1], low, high)
+        if not labelled:
+            _make_cautious(ranges, insides, ordinary)
+    return Numbers(ranges)
 
 
-def _fit_range(values: Floats, vouched: Floats, labelled: bool) -> Range:
-    if not len(values):
-        return Range(0.0, 1.0, 0.0, -np.inf, np.inf, np.nan, np.nan)
-    low, high = fit_fence(values, vouched, labelled)
-    inside = np.sort(values[(values >= low) & (values <= high)])
+def _make_cautious(ranges: Floats, insides: list[Floats], ordinary: Floats) -> None:
+    """Move fences so far out that all of them together raise few false alerts."""
+    centres, _, gains, lows, highs, *_ = ranges.T
+    lowest, highest = farthest_values(insides, centres, len(ordinary)).T
+    lows[:], highs[:] = np.minimum(lows, lowest), np.maximum(highs, highest)
+    constants = [field for field, inside in enumerate(insides) if len(inside) and inside[0] == inside[-1]]
+    if constants and are_restless(ordinary):
+        gains[constants], lows[constants], highs[constants] = RESTLESS_GAIN, -np.inf, np.inf
+
+
+def _fit_range(inside: Floats, low: float, high: float) -> Range:
+    """`inside` are the values within the fence, rising."""
+    if not len(inside):
+        return Range(0.0, 1.0, 0.0, low, high, np.nan, np.nan)
     centre, usual_low, usual_high = inside[[len(inside) // 2, len(inside) // 100, -1 - len(inside) // 100]].tolist()
     least, most, deviation = inside[0], inside[-1], spread(inside)
     if deviation < 1e-300:
