@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import NamedTuple, NoReturn
 
 from ssad_stream.errors import TryLater, UserError
+from ssad_stream.process import reuse_memory, use_one_thread
 
 
 class Command(NamedTuple):
@@ -48,9 +49,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # The matrices are small: more threads would only spin, and overrun a container's CPU limit.
-    for library in ("OPENBLAS", "OMP", "MKL"):
-        os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+    use_one_thread()
     try:
         _dispatch(list(sys.argv[1:] if argv is None else argv))
     except (UserError, TryLater) as error:
@@ -111,4 +110,6 @@ def _start(name: str, words: list[str]) -> None:
     logs.configure(settings)
     module, function = command.function.split(":")
     arguments = [getattr(flags, argument.strip("[]")) for argument in command.arguments]
-    getattr(import_module(f"ssad_stream.cli.{module}"), function)(settings, *arguments)
+    work = getattr(import_module(f"ssad_stream.cli.{module}"), function)
+    reuse_memory()
+    work(settings, *arguments)

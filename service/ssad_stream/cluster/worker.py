@@ -1,7 +1,6 @@
 """The supervisor's side of one scorer process: start it, listen to it, and replace it when it dies or hangs."""
 
 import logging
-import os
 import subprocess
 import sys
 import threading
@@ -27,9 +26,6 @@ TEND_SECONDS = 0.2
 RESTART_SECONDS = 1
 # This many deaths in this time are a fault of the whole copy.
 DEATHS, DEATHS_SECONDS = 5, 60
-ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
-# By default glibc gives each batch's arrays back to the kernel, and the page faults cost a tenth of the scorer's time.
-KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": str(16 << 20)}
 
 
 def _revealed(value: object) -> str:
@@ -93,13 +89,7 @@ class Worker:
     def _start(self) -> None:
         command = [sys.executable, "-P", "-m", "ssad_stream.cluster.worker_process"]
         # Its own process group keeps Ctrl-C for the parent, which knows how to stop it.
-        self.process = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=KEEP_MEMORY | dict(os.environ) | ONE_THREAD,
-            process_group=0,
-        )
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0)
         assert self.process.stdin
         self._input = self.process.stdin
         orders = msgspec.json.encode(self._orders(self.report.stats), enc_hook=_revealed)

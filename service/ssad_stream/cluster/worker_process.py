@@ -1,6 +1,5 @@
 """A scorer's process. Its orders come on standard input, and its reports and log go to standard output."""
 
-import gc
 import logging
 import os
 import signal
@@ -16,6 +15,7 @@ from ssad_stream.cluster.messages import FromWorker, Logged, Orders, Refused, Re
 from ssad_stream.cluster.role import DRAIN_SECONDS, Pulse, keep_running
 from ssad_stream.cluster.scorer_role import score
 from ssad_stream.errors import UserError
+from ssad_stream.process import reuse_memory
 from ssad_stream.scoring import Scorer
 from ssad_stream.settings.kafka import ClusterSettings
 from ssad_stream.transport.kafka.libraries import choose_client
@@ -57,10 +57,8 @@ def work(orders: Orders) -> None:
     scorer.stats = orders.stats
     threading.Thread(target=await_stop, args=[stop], daemon=True).start()
     threading.Thread(target=report, args=[scorer, pulse], daemon=True).start()
-    # Collect less often than once a batch, and never look at what was imported, the client library included.
-    choose_client(settings)
-    gc.freeze()
-    gc.set_threshold(20_000, 2, 2)
+    choose_client(settings)  # imports its library
+    reuse_memory()
     keep_running("scorer", partial(score, settings, scorer, orders.name, pulse, stop), pulse, stop)
     tell(Report(scorer.stats, "stopped", stuck=False))
 

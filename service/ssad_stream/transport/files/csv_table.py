@@ -23,6 +23,7 @@ _TOTALS = frozenset(
     for form in (word, word.title(), word.capitalize(), word.upper())
     for colon in ("", ":")
 )
+_AT_ONCE = 200  # lines, so that their cells stay in the cache
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
 
@@ -30,7 +31,8 @@ def read_csv(layout: Layout, chunks: Iterable[bytes], settings: FileSettings) ->
     if layout.header_line > 1:
         log.info("the header is on line %d; the lines above it are left out", layout.header_line)
     table = _Table(layout, settings)
-    for rows in split_rows(split_lines(chunks), layout.delimiter, len(layout.names)):
+    blocks = (lines[at : at + _AT_ONCE] for lines in split_lines(chunks) for at in range(0, len(lines), _AT_ONCE))
+    for rows in split_rows(blocks, layout.delimiter, len(layout.names)):
         yield table.convert(rows)
 
 
@@ -43,8 +45,9 @@ class _Table:
         below = first[1:] if len(first) > 5 else first
         self._columns = type_columns(layout.names, below, settings.decimal, layout.delimiter)
         self._units_line = layout.first_rows[0].line if below is not first and self._are_units(first[0]) else None
-        members = (encode_basestring(name).replace("%", "%%") + ":%s" for name in layout.names)
-        self._template = "{" + ",".join(members) + "}"
+        # The pieces of one event, with a blank after each key for its value.
+        self._form = [piece for name in layout.names for piece in (f",{encode_basestring(name)}:", "")] + ["}\n"]
+        self._form[0] = "{" + self._form[0][1:]
         self._totals = _TOTALS - {cells[0] for cells in first[:-1]}
 
     def convert(self, rows: list[Row]) -> Block:
@@ -98,5 +101,7 @@ class _Table:
             return []
         lines, cells, _ = zip(*rows, strict=True)
         by_column = zip(self._columns, zip(*cells, strict=False), strict=False)
-        literals = [column.literals(its_cells, lines) for column, its_cells in by_column]
-        return list(map(str.encode, map(self._template.__mod__, zip(*literals, strict=True))))
+        pieces = self._form * len(rows)
+        for place, (column, its_cells) in enumerate(by_column):
+            pieces[2 * place + 1 :: len(self._form)] = column.literals(its_cells, lines)
+        return "".join(pieces).encode().split(b"\n")[:-1]
