@@ -12,7 +12,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from ssad_stream.errors import Unfit
-from ssad_stream.features.columns import descend
 from ssad_stream.features.kinds import Judgement, judge, rise
 from ssad_stream.features.limits import MAX_FEATURE_DEPTH, MAX_FEATURES, MAX_ITEMS
 from ssad_stream.features.paths import LENGTH, Path, dotted, fold, is_phrase, pattern
@@ -93,7 +92,7 @@ class _Survey:
         for key, count in Counter(chain.from_iterable(objects)).items():
             member = (*path, key)
             if count >= self._fewest or member in self._known or (self._named and fold(dotted(member)) in self._named):
-                yield from self._visit(member, descend(objects, key))
+                yield from self._visit(member, [one.get(key) for one in objects])
             else:
                 rare = True
         if rare:
@@ -139,7 +138,7 @@ class _Survey:
         return _found(path, judged or ("ignored", "always missing"), values)
 
     def _items(self, path: Path, arrays: Column) -> Iterator[_Found]:
-        yield from self._visit((*path, LENGTH), descend(arrays, LENGTH))
+        yield from self._visit((*path, LENGTH), [min(len(array), MAX_ITEMS) for array in arrays])
         if all(map(is_phrase, arrays)) and not _are_numeric(arrays[0]):
             yield self._leaf(path, arrays)
             return
@@ -147,7 +146,7 @@ class _Survey:
         usual, count = lengths.most_common(1)[0]
         fixed = usual and count >= 0.9 * len(arrays)
         for position in range(min(usual, MAX_ITEMS) if fixed else min(max(lengths), _ITEMS_OF_RAGGED_ARRAY)):
-            yield from self._visit((*path, position), descend(arrays, position))
+            yield from self._visit((*path, position), [one[position] for one in arrays if position < len(one)])
 
 
 def _found(path: Path, judged: Judgement, values: Column = ()) -> _Found:

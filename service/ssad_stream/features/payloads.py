@@ -66,7 +66,7 @@ def parse_all(
                 done = len(part) - length_hint(rest) - 1
         for index, payload in enumerate(part[done:], start + done):
             parsed = None if payload is None else parse(payload, decode)
-            if parsed is None or type(parsed) is Refusal:
+            if parsed is None or isinstance(parsed, Refusal):
                 skipped[index] = parsed
             else:
                 yield parsed[0]

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -51,9 +52,10 @@ def _packed(column: Column, pack: Callable[..., bytes]) -> bytes:
     with suppress(struct.error):
         return pack(*column)
     present = [math.nan if value is None else value for value in column]
-    for values in (present, map(float, present), map(float, map(_WORDS.get, present, present))):
-        with suppress(struct.error, TypeError, ValueError, OverflowError):
-            return pack(*values)
+    with suppress(msgspec.ValidationError):
+        return pack(*msgspec.convert(present, list[float], strict=False))
+    with suppress(TypeError, ValueError, OverflowError):
+        return pack(*map(float, map(_WORDS.get, present, present)))
     return pack(*map(_number, present))
 
 

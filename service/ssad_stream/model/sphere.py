@@ -10,7 +10,7 @@ from ssad_stream.model.arrays import Floats, Vectors
 from ssad_stream.model.kernels import Kernel, finish, gram, lift_left, lift_right
 from ssad_stream.model.solver import Problem, solve
 
-TILE = 256  # rows at a time, so that their similarities stay in the cache
+TILE = 128  # rows at a time, so that their similarities stay in the cache
 
 
 @dataclass(frozen=True)

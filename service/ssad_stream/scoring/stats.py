@@ -1,6 +1,7 @@
 """A scorer's running totals. They are updated once a batch, and are plain data, so they cross processes."""
 
 from collections.abc import Sequence
+from operator import add, sub
 
 import numpy as np
 from msgspec import Struct, field
@@ -21,9 +22,9 @@ class Histogram(Struct):
 
     def observe(self, values: ArrayLike) -> None:
         rising = np.sort(values)
-        added = np.diff(rising.searchsorted(self.bounds, "right"), prepend=0, append=len(rising))
-        self.counts = (added + self.counts).tolist()
-        self.total += float(np.sum(values))
+        ends = [0, *rising.searchsorted(self.bounds, "right").tolist(), len(rising)]
+        self.counts = list(map(add, self.counts, map(sub, ends[1:], ends)))
+        self.total += float(rising.sum())
 
 
 class ScorerStats(Struct):
