@@ -94,12 +94,7 @@ def needs(settings: KafkaSettings) -> str:
         for right in topics.rights(settings)
     ]
     note = "A run creates the missing topics, if it also has Create on them."
-    return f"{_table(wanted)}\n\n{_table(rights)}\n\n{note}"
-
-
-def _table(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return f"{aligned(wanted)}\n\n{aligned(rights)}\n\n{note}"
 
 
 def locate(settings: KafkaSettings, id_field: str | None, requests: Sequence[LabelRequest]) -> list[LabelRequest]:

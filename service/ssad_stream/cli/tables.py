@@ -6,10 +6,13 @@ from ssad_stream.logs import printable
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    cells = [[name.upper() for name in header], *([printable(str(cell)) for cell in row] for row in rows)]
+    print(aligned([[name.upper() for name in header], *rows]))
+
+
+def aligned(rows: Iterable[Sequence[object]]) -> str:
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
 def print_facts(facts: Iterable[tuple[str, object]]) -> None:

@@ -9,6 +9,7 @@ import threading
 import uuid
 from collections.abc import Iterator
 from io import BufferedReader
+from itertools import repeat
 from typing import Self
 
 from ssad_stream.errors import UserError
@@ -18,6 +19,7 @@ from ssad_stream.transport.files.blocks import Block, Unreadable
 from ssad_stream.transport.files.formats import read_blocks
 
 _IDLE_SECONDS = 0.1
+_BLOCKS_AHEAD = 64  # a read of a pipe gives 64 KiB at most, which is too few events for a batch
 _MAX_BATCH_BYTES = 16 * 2**20
 _HASHED_BYTES = 2**16
 
@@ -58,7 +60,7 @@ class FileSource:
         if not self._reader:
             self._file.close()
 
-    def batches(self, size: int = 2000) -> Iterator[Batch]:
+    def batches(self, size: int = 5000) -> Iterator[Batch]:
         """Yield all records, numbered from 0. A pipe yields what has arrived, and empty batches while it is idle."""
         values: list[bytes] = []
         refused: dict[int, Refusal] = {}  # by offset
@@ -75,13 +77,13 @@ class FileSource:
 
         failure = None
         try:
-            for block in self._arrivals() if self.live else self._blocks:
+            for block, more in self._arrivals() if self.live else zip(self._blocks, repeat(True)):
                 refused.update({offset + len(values) + index: why for index, why in block.refused.items()})
                 values += block.values
                 held_bytes += sum(map(len, block.values))
                 if self.live and not values:
                     yield take(0)
-                while len(values) >= size or (values and (self.live or held_bytes > _MAX_BATCH_BYTES)):
+                while len(values) >= size or (values and (not more or held_bytes > _MAX_BATCH_BYTES)):
                     yield take(size)
         except Unreadable as error:
             failure = UserError(f"{self._label}: {error}")
@@ -90,8 +92,9 @@ class FileSource:
         if failure:
             raise failure
 
-    def _arrivals(self) -> Iterator[Block]:
-        arrived: queue.Queue[Block | Exception | None] = queue.Queue(maxsize=4)
+    def _arrivals(self) -> Iterator[tuple[Block, bool]]:
+        """Each block, and whether another is there already."""
+        arrived: queue.Queue[Block | Exception | None] = queue.Queue(maxsize=_BLOCKS_AHEAD)
         self._reader = threading.Thread(target=self._read_into, args=(arrived,), name="pipe", daemon=True)
         self._reader.start()
         while True:
@@ -103,7 +106,7 @@ class FileSource:
                 return
             if isinstance(item, Exception):
                 raise item
-            yield item
+            yield item, not arrived.empty()
 
     def _read_into(self, arrived: "queue.Queue[Block | Exception | None]") -> None:
         def hand_over(item: Block | Exception | None) -> bool:
