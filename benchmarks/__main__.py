@@ -36,6 +36,6 @@ if set(parts) & {*ON_KAFKA}:
         if "latency" in parts:
             latency.run(broker.address, args.rounds)
         if "variety" in parts:
-            variety.run(broker.address, args.events)
+            variety.run(broker.address, args.events, args.rounds)
         if "memory" in parts:
             memory.run(broker.address, 20 * args.events)

@@ -3,7 +3,7 @@
 import time
 import tracemalloc
 from collections.abc import Callable
-from statistics import median
+from functools import partial
 
 import cvxopt
 import numpy as np
@@ -12,20 +12,11 @@ from sklearn.ensemble import IsolationForest
 
 from benchmarks import shapes
 from benchmarks.report import table
+from benchmarks.timing import in_turn
 from ssad_stream import SSAD
 from ssad_stream.model.kernels import gram
 
 LABELS = 100
-
-
-def seconds(work: Callable[[], object], rounds: int) -> float:
-    """The median CPU time of all threads."""
-    times = []
-    for _ in range(rounds):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return median(times)
 
 
 def peak_megabytes(work: Callable[[], object]) -> float:
@@ -68,24 +59,20 @@ def run(rounds: int) -> None:
         "scikit-learn's isolation forest": IsolationForest(random_state=0).fit(window).score_samples,
         "coniferest's AAD": aad.score_samples,
     }
-    costs = {
-        who: seconds(lambda score=score: score(points), 3 * rounds) / len(points) for who, score in scorers.items()
-    }
-    rows = [(who, f"{cost * 1e6:.2f}", f"{cost / costs['ssad']:.1f}") for who, cost in costs.items()]
+    cpu_seconds = partial(in_turn, clock=time.process_time)
+    costs = cpu_seconds(*(partial(score, points) for score in scorers.values()), rounds=5 * rounds)
     table(
         f"Scoring 100,000 rows of 41 numbers, after {LABELS} labels",
         ("contender", "CPU µs a row", "against ssad"),
-        rows,
+        [
+            (who, f"{cost / len(points) * 1e6:.2f}", f"{cost / costs[0]:.1f}")
+            for who, cost in zip(scorers, costs, strict=True)
+        ],
     )
 
-    dual, ours = (
-        seconds(lambda: dense_dual(points[:2000], signs[:2000]), rounds),
-        seconds(lambda: fit(2000), 3 * rounds),
-    )
-    (small, small_peak), (large, large_peak) = (
-        (seconds(lambda count=count: fit(count), rounds), peak_megabytes(lambda count=count: fit(count)))
-        for count in (10_000, 100_000)
-    )
+    fits = [partial(fit, count) for count in (2000, 10_000, 100_000)]
+    dual, ours, small, large = cpu_seconds(partial(dense_dual, points[:2000], signs[:2000]), *fits, rounds=3 * rounds)
+    small_peak, large_peak = map(peak_megabytes, fits[1:])
     rows = [
         ("2,000 rows, dense dual in cvxopt", f"{dual:.2f} s"),
         ("2,000 rows", f"{ours:.3f} s, {dual / ours:.0f} × as fast"),

@@ -1,34 +1,28 @@
 """The interfaces that need no broker, timed from outside as a user would."""
 
 import csv
+import shlex
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import cycle, islice
 from pathlib import Path
-from statistics import median
 
 import httpx
 
 from benchmarks import shapes
 from benchmarks.report import table
-from benchmarks.rig import SSAD, started, until
+from benchmarks.rig import SSAD, started
+from benchmarks.timing import in_turn
 from tests.broker import free_port
+from tests.waiting import until
 
 
-def wall_seconds(work: Callable[[], object], rounds: int) -> float:
-    times = []
-    for _ in range(rounds):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return median(times)
-
-
-def ssad(*words: object) -> Callable[[], object]:
-    return lambda: subprocess.run([*SSAD, *words], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+def ssad(*words: object, piped: Path | None = None) -> Callable[[], object]:
+    command = shlex.join(map(str, [*SSAD, *words]))
+    line = f"cat {shlex.quote(str(piped))} | {command}" if piped else command
+    return lambda: subprocess.run(line, shell=True, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
 def write(folder: Path, events: shapes.Events, count: int) -> tuple[Path, Path]:
@@ -43,15 +37,20 @@ def write(folder: Path, events: shapes.Events, count: int) -> tuple[Path, Path]:
 def rows(folder: Path, count: int) -> Iterator[tuple[str, str]]:
     events = shapes.flat(shapes.POOL)
     (small, _), (lines, cells) = write(folder, events, 2000), write(folder, events, count)
-    yield "`ssad --help`", f"{wall_seconds(ssad('--help'), 9):.2f} s"
-    yield "`ssad run --help`", f"{wall_seconds(ssad('run', '--help'), 9):.2f} s"
-    yield "`ssad run` on 2,000 events", f"{wall_seconds(ssad('run', small, '--state', folder / 'state'), 1):.1f} s"
-    yield f"`ssad run` on {count:,} events", f"{wall_seconds(ssad('run', lines), 1):.1f} s"
-    for kind, path in (("JSON Lines", lines), ("CSV", cells)):
-        yield (
-            f"`ssad replay` on {count:,} rows of {kind}",
-            f"{wall_seconds(ssad('replay', path, '--out', folder), 1):.1f} s",
-        )
+    quick = {
+        "`ssad --help`": ssad("--help"),
+        "`ssad run --help`": ssad("run", "--help"),
+        "`ssad run` on 2,000 events": ssad("run", small),
+    }
+    long = {
+        f"`ssad run` on {count:,} events": ssad("run", lines),
+        "the same on a pipe": ssad("run", "-", "--state", folder / "state", "--port", 0, piped=lines),
+        f"`ssad replay` on {count:,} rows of JSON Lines": ssad("replay", lines, "--out", folder),
+        f"`ssad replay` on {count:,} rows of CSV": ssad("replay", cells, "--out", folder),
+    }
+    for calls, rounds in (quick, 9), (long, 1):
+        for call, took in zip(calls, in_turn(*calls.values(), rounds=rounds), strict=True):
+            yield call, f"{took:.2f} s"
 
     port = free_port()
     with (
@@ -67,7 +66,7 @@ def rows(folder: Path, count: int) -> Iterator[tuple[str, str]]:
         until(listening)
         for size in (1, 1000):
             body = b"[%b]" % b",".join(shapes.encoded(events[:size]))
-            took = wall_seconds(lambda body=body: api.post("/api/score", content=body).raise_for_status(), 101)
+            [took] = in_turn(lambda body=body: api.post("/api/score", content=body).raise_for_status(), rounds=101)
             yield f"`POST /api/score` with {size:,}", f"{1000 * took:.1f} ms"
 
 

@@ -14,7 +14,8 @@ from confluent_kafka import OFFSET_END, Consumer, Producer, TopicPartition
 
 from benchmarks import shapes
 from benchmarks.report import table
-from benchmarks.rig import Rig, serving, until
+from benchmarks.rig import Rig, serving
+from tests.waiting import until
 
 RATE = 10_000
 SECONDS = 10

@@ -2,7 +2,8 @@
 
 from benchmarks import shapes
 from benchmarks.report import table
-from benchmarks.rig import Rig, serving, until
+from benchmarks.rig import Rig, serving
+from tests.waiting import until
 
 
 def run(address: str, count: int) -> None:
@@ -11,9 +12,15 @@ def run(address: str, count: int) -> None:
         name = rig.new_run()
         rig.fill(shapes.encoded(shapes.flat(shapes.POOL)), count, **{"compression.type": "lz4"})
         with serving(rig, name) as (process, _):
-            for mark in (count // 20, count // 4, count // 2, count * 3 // 4, count * 99 // 100, count):
+            before = 0, 0.0
+            for mark in (count // 20, count // 4, count // 2, count * 3 // 4, count):
                 until(lambda mark=mark: rig.written(f"{name}.scores") >= mark, 1800)
                 scorer = process.scorer().memory_info().rss
                 everything = sum(one.memory_info().rss for one in [process, *process.children()])
-                rows.append((f"{mark:,}", f"{scorer / 1e6:.0f}", f"{(everything - scorer) / 1e6:.0f}"))
-    table("Resident memory, draining a backlog", ("events scored", "scorer, MB", "learner and retrainer, MB"), rows)
+                now = rig.written(f"{name}.scores"), process.cpu_seconds()
+                cost, before = (now[1] - before[1]) / (now[0] - before[0]), now
+                rows.append(
+                    (f"{mark:,}", f"{scorer / 1e6:.0f}", f"{(everything - scorer) / 1e6:.0f}", f"{cost * 1e6:.1f}")
+                )
+    header = "events scored", "scorer, MB", "learner and retrainer, MB", "CPU µs an event since the row above"
+    table("Resident memory, draining a backlog", header, rows)

@@ -16,8 +16,9 @@ import numpy as np
 
 from benchmarks import shapes
 from benchmarks.report import table
-from benchmarks.rig import SSAD, until
+from benchmarks.rig import SSAD
 from tests.broker import free_port
+from tests.waiting import until
 
 LABELS = 10_000
 VIEWS = {

@@ -4,9 +4,8 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import cycle, islice
 
@@ -16,16 +15,9 @@ from confluent_kafka import Consumer, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 
 from tests.broker import free_port
+from tests.waiting import until
 
 SSAD = [sys.executable, "-m", "ssad_stream"]
-
-
-def until(condition: Callable[[], object], seconds: float = 120, pause: float = 0.05) -> None:
-    deadline = time.monotonic() + seconds
-    while not condition():
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"still waiting after {seconds} s")
-        time.sleep(pause)
 
 
 class Rig:

@@ -3,7 +3,9 @@
 import gzip
 import json
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from uuid import UUID
 
 import msgspec
 import numpy as np
@@ -67,6 +69,31 @@ def text(count: int) -> Events:
     return [event | {"message": message} for event, message in zip(flat(count, 5), messages, strict=True)]
 
 
+def quoted(count: int) -> Events:
+    return [{name: str(value) for name, value in event.items()} for event in flat(count)]
+
+
+def stamped(count: int) -> Events:
+    rng, start = np.random.default_rng(3), datetime(2026, 5, 4, tzinfo=UTC)
+    return [
+        {"time": start + timedelta(milliseconds=number), "id": UUID(bytes=rng.bytes(16))} | event
+        for number, event in enumerate(flat(count, 10))
+    ]
+
+
+def orders(count: int) -> Events:
+    rng = np.random.default_rng(4)
+
+    def item() -> dict:
+        return {
+            "article": f"kind-{rng.integers(20)}",
+            "amount": int(rng.geometric(0.5)),
+            "price": round(rng.gamma(4, 5), 2),
+        }
+
+    return [event | {"items": [item() for _ in range(rng.integers(1, 5))]} for event in flat(count, 5)]
+
+
 def storm(count: int) -> Events:
     """Every second event has a field far out of range."""
     return [event | {"mean_bytes_5": 1e5 + number} if number % 2 else event for number, event in enumerate(flat(count))]
@@ -79,6 +106,9 @@ SHAPES: dict[str, Callable[[], Events]] = {
     "41 fields, nested": lambda: nested(POOL),
     "41 fields, often missing": lambda: often_missing(POOL),
     "2 KB of text": lambda: text(POOL // 4),
+    "41 fields, numbers in quotes": lambda: quoted(POOL),
+    "10 fields, an ISO time and a UUID": lambda: stamped(POOL),
+    "5 fields and an array of objects": lambda: orders(POOL),
 }
 
 

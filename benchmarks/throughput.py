@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from benchmarks import shapes
 from benchmarks.report import table
-from benchmarks.rig import Rig, service_command, started, until
+from benchmarks.rig import Rig, service_command, started
+from tests.waiting import until
 
 ALTERNATIVES = Path(__file__).with_name("alternatives")
 QUIX = Path(__file__).parents[1] / ".cache" / "quix"

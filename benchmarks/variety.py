@@ -2,17 +2,21 @@
 
 import io
 from collections.abc import Callable
+from statistics import median
+from typing import NamedTuple
 
 import fastavro
 import httpx
 
 from benchmarks import shapes
 from benchmarks.report import table
-from benchmarks.rig import Rig, service_command, serving, until
-from benchmarks.throughput import measure
+from benchmarks.rig import Rig, service_command, serving
+from benchmarks.throughput import Cost, measure
 from tests.kafka.servers import SchemaRegistry
+from tests.waiting import until
 
 HISTORY = 5000
+USUAL = "41 fields"
 
 
 def pause(api: httpx.Client) -> None:
@@ -43,36 +47,52 @@ def as_avro(events: shapes.Events, registry: SchemaRegistry) -> list[bytes]:
     return values
 
 
-def run(address: str, count: int) -> None:
-    usual = shapes.encoded(shapes.flat(shapes.POOL))
-    usual_bytes = sum(map(len, usual)) / len(usual)
+class Case(NamedTuple):
+    values: list[bytes]
+    options: tuple[str, ...] = ()
+    first: Callable[[httpx.Client], None] | None = None  # done to a service that has learned the usual events
 
-    def row(
-        case: str, values: list[bytes], *options: str, first: Callable[[httpx.Client], None] | None = None
-    ) -> tuple:
-        size = sum(map(len, values)) / len(values)
-        with Rig(address) as rig:
-            name = rig.new_run()
-            if first:
-                rig.fill(usual, HISTORY)
-                with serving(rig, name) as (_, api):
-                    until(lambda: api.get("/api/status").json()["learner"]["window"] >= HISTORY)
-                    first(api)
-            rig.fill(values, max(int(count * min(2, usual_bytes / size)), 4 * HISTORY))
-            cost = measure(rig, name, service_command(rig, name, *options))
-        return case, f"{size:.0f}", f"{cost.cpu:.1f}", f"{1000 * cost.cpu / size:.1f}", f"{1e6 / cost.wall:,.0f}"
 
-    def rows():
-        for shape, make in shapes.SHAPES.items():
-            yield row(shape, shapes.encoded(make()))
-        with SchemaRegistry() as registry:
-            yield row("41 fields, Avro", as_avro(shapes.flat(shapes.POOL), registry), "--registry", registry.url)
-        yield row("41 fields, `--exactly-once`", usual, "--exactly-once")
-        yield row("41 fields, 10,000 labels", usual, first=label)
-        yield row("41 fields, half of them alerts", shapes.encoded(shapes.storm(shapes.POOL)), first=pause)
+def cost_of(case: Case, address: str, usual: list[bytes], count: int) -> Cost:
+    with Rig(address) as rig:
+        name = rig.new_run()
+        if case.first:
+            rig.fill(usual, HISTORY)
+            with serving(rig, name) as (_, api):
+                until(lambda: api.get("/api/status").json()["learner"]["window"] >= HISTORY)
+                case.first(api)
+        rig.fill(case.values, max(int(count * min(2, size(usual) / size(case.values))), 4 * HISTORY))
+        return measure(rig, name, service_command(rig, name, *case.options))
 
+
+def size(values: list[bytes]) -> float:
+    return sum(map(len, values)) / len(values)
+
+
+def run(address: str, count: int, rounds: int) -> None:
+    cases = {shape: Case(shapes.encoded(make())) for shape, make in shapes.SHAPES.items()}
+    usual = cases[USUAL].values
+    with SchemaRegistry() as registry:
+        cases |= {
+            "41 fields, Avro": Case(as_avro(shapes.flat(shapes.POOL), registry), ("--registry", registry.url)),
+            "41 fields, `--exactly-once`": Case(usual, ("--exactly-once",)),
+            "41 fields, 10,000 labels": Case(usual, first=label),
+            "41 fields, half of them alerts": Case(shapes.encoded(shapes.storm(shapes.POOL)), first=pause),
+        }
+        runs = [{name: cost_of(case, address, usual, count) for name, case in cases.items()} for _ in range(rounds)]
+    cpu = {name: median(costs[name].cpu for costs in runs) for name in cases}
+    per_byte = {name: 1000 * cpu[name] / size(case.values) for name, case in cases.items()}
     table(
-        "The service on Kafka, one run each",
-        ("case", "bytes", "CPU µs an event", "ns a byte", "events a second"),
-        rows(),
+        f"The service on Kafka, median of {rounds}",
+        ("case", "bytes", "CPU µs an event", "ns a byte", f"against {USUAL}, per byte"),
+        [
+            (
+                name,
+                f"{size(case.values):,.0f}",
+                f"{cpu[name]:.1f}",
+                f"{per_byte[name]:.0f}",
+                f"{per_byte[name] / per_byte[USUAL]:.1f}",
+            )
+            for name, case in cases.items()
+        ],
     )

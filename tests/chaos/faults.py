@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 import httpx
 
-from tests.kafka.site import until
+from tests.waiting import until
 
 
 @contextmanager

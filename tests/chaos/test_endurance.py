@@ -12,7 +12,8 @@ from tests.chaos.faults import frozen
 from tests.chaos.load import PARTITIONS, Events
 from tests.kafka.copies import Copy, resident_megabytes
 from tests.kafka.scorers import model, publish
-from tests.kafka.site import either_client, until
+from tests.kafka.site import either_client
+from tests.waiting import until
 
 pytestmark = pytest.mark.chaos
 

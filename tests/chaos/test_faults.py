@@ -10,7 +10,8 @@ import pytest
 from tests.chaos.faults import Faults, active, frozen
 from tests.chaos.load import PARTITIONS, Events, Labels
 from tests.kafka.copies import Copy
-from tests.kafka.site import readings, until
+from tests.kafka.site import readings
+from tests.waiting import until
 
 SESSION_TIMEOUT = 3
 PATIENCE = 400

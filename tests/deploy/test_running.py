@@ -12,7 +12,8 @@ import yaml
 
 from tests.broker import free_port
 from tests.deploy.stack import ROOT, answers, compose, image, kubernetes, running
-from tests.kafka.site import Site, until
+from tests.kafka.site import Site
+from tests.waiting import until
 
 TOKEN = "a-token-for-this-test-alone"
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import httpx
 
-from tests.kafka.site import until
+from tests.waiting import until
 
 
 def command(site, *words):

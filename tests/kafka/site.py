@@ -13,6 +13,7 @@ from confluent_kafka.admin import AdminClient, NewTopic
 
 from ssad_stream.settings.kafka import ClusterSettings
 from ssad_stream.transport.kafka.libraries import choose_client
+from tests.waiting import until
 
 CLIENTS = ["confluent-kafka", "kafka-python"]
 # For logic above the batch interface that uses nothing beyond the contract.
@@ -26,15 +27,6 @@ def readings(count, start=0, **fixed):
         {"serial": f"e{number}", "heat": rng.gauss(60, 2), "flow": rng.gauss(12, 1), "line": rng.choice("ab")} | fixed
         for number in range(start, start + count)
     ]
-
-
-def until(condition, seconds=90, pause=0.05):
-    """Return the condition's value once it is true. The limit is generous, as it only ends a failing test."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"still false after {seconds} s"
-        time.sleep(pause)
-    return value
 
 
 class Site:

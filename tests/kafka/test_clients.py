@@ -15,7 +15,7 @@ from ssad_stream.errors import TryLater, UserError
 from ssad_stream.transport.kafka.client import Committed, OutOfRange, Reading, Transactions
 from ssad_stream.transport.kafka.outbox import Outbox
 from ssad_stream.transport.kafka.stretch import jumping, newest_first, records_at, stretch
-from tests.kafka.site import until
+from tests.waiting import until
 
 
 @pytest.fixture

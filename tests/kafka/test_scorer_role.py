@@ -9,7 +9,8 @@ import pytest
 from ssad_stream.records import Digest
 from tests.kafka.scorers import ScorerThread, model, publish
 from tests.kafka.servers import avro
-from tests.kafka.site import either_client, readings, until
+from tests.kafka.site import either_client, readings
+from tests.waiting import until
 
 
 def once_each(count, start=0):

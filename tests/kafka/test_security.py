@@ -16,7 +16,8 @@ from tests.broker import free_port
 from tests.broker.security import KEY_PASSWORD, PASSWORD
 from tests.kafka.copies import Copy
 from tests.kafka.servers import TokenEndpoint, unsigned_token
-from tests.kafka.site import readings, until
+from tests.kafka.site import readings
+from tests.waiting import until
 
 
 @pytest.fixture

@@ -13,7 +13,8 @@ import pytest
 from ssad_stream.cli import traffic
 from tests.kafka.copies import Copy, command, is_running
 from tests.kafka.scorers import publish
-from tests.kafka.site import either_client, readings, until
+from tests.kafka.site import either_client, readings
+from tests.waiting import until
 
 
 def read_with_kcat(site):

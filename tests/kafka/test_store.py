@@ -10,7 +10,8 @@ from ssad_stream.records import SERVING, Notice, Published
 from ssad_stream.store.kafka import KafkaStore, ModelFollower
 from ssad_stream.transport.kafka.stretch import jumping
 from ssad_stream.transport.kafka.topics import prepare
-from tests.kafka.site import either_client, until
+from tests.kafka.site import either_client
+from tests.waiting import until
 
 LARGE = random.Random(0).randbytes(3_200_000)
 

@@ -4,7 +4,8 @@ import subprocess
 from contextlib import closing
 
 from tests.kafka.copies import Copy, command
-from tests.kafka.site import Site, readings, until
+from tests.kafka.site import Site, readings
+from tests.waiting import until
 
 
 def test_bare_ids_are_found_in_the_source_topic_and_the_rest_are_listed(kafka, tmp_path):
