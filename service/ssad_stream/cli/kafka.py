@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import msgspec
 from msgspec.structs import replace
 
+from ssad_stream.cli.tables import aligned
 from ssad_stream.records import Batch, DeadLetter, LabelRequest
 from ssad_stream.settings.commands import SendSettings
 from ssad_stream.settings.kafka import KafkaSettings
