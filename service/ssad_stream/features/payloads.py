@@ -107,7 +107,7 @@ def refusal(payload: bytes) -> Refusal | None:
 
 def is_flat(payload: bytes) -> bool:
     """Whether the payload surely holds no object or array but itself."""
-    return _OPEN_ARRAY not in payload and payload.rfind(_OPEN_OBJECT) <= 0
+    return _OPEN_ARRAY not in payload and payload.find(_OPEN_OBJECT, 1) < 0
 
 
 def _excess(payload: bytes) -> Refusal | None:
