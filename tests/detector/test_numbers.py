@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ssad_stream import SSAD
 from ssad_stream.detector import fit
 from ssad_stream.records import Label, Snapshot
 from ssad_stream.settings.detection import DetectionSettings
@@ -113,3 +114,20 @@ def test_any_numbers_give_finite_scores_and_reasons_that_json_can_hold(window, n
     assert np.isfinite(scored.scores).all()
     reasons = msgspec.json.decode(msgspec.json.encode(detector.reasons(scored, np.arange(len(scored.scores)))))
     assert all(0 < one[0]["share"] <= 1 for one in reasons)
+
+
+def test_a_constant_may_blip_like_its_neighbours_but_not_run_wild():
+    def event(base, row):
+        return base | {f"errors{field}": int(row == 100 * field) for field in range(1, 4)} | {"lost": 0}
+
+    blipping = fitted([event(base, row) for row, base in enumerate(WINDOW)])
+    quiet = fitted([event(base, 0) for base in WINDOW])
+    changes = [event(NEW[0], 0) | {"lost": lost} for lost in (0, 1, 1e9)]
+    assert score(blipping, changes).flagged.tolist() == [False, False, True]
+    assert score(quiet, changes).flagged.tolist() == [False, True, True]
+
+
+@pytest.mark.parametrize("count", [50, 100, 500, 1000])
+def test_a_bell_shaped_field_is_not_taken_for_a_long_tailed_one(count):
+    model = SSAD().fit(np.random.default_rng(0).normal(100, 10, (count, 10)))
+    assert model.flag(100 + 150 * np.eye(10)).all()

@@ -55,7 +55,7 @@ class ColumnReader:
                 packed.append(blank)
 
         cells = np.frombuffer(b"".join(packed)).reshape(len(packed), len(self._layout.paths))
-        numbers = cells.take(self._numbers, axis=1, mode="wrap")
+        numbers = cells.take(self._numbers, axis=1)
         if odd:
             columns = list(zip(*odd.values(), strict=True))
             numbers[list(odd)] = as_numbers([columns[place] for place in self._numbers], len(odd))

@@ -23,7 +23,7 @@ class Layout:
     """A row has the members of the event, then those of each object or array in it. NaN stands for an absent one."""
 
     def __init__(self, wanted: Sequence[Path], numbers: Collection[Path]) -> None:
-        """`numbers` are those of the `wanted` whose integers may be decoded as floats."""
+        """No place is wanted both as an object and as an array. The integers of `numbers` are decoded as floats."""
         root = _Node((), wanted, numbers, typed=True)
         self.decode = msgspec.json.Decoder(root.struct or dict[str, Any]).decode
         self._open_event = astuple if root.struct else root.opener()

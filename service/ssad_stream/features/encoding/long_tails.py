@@ -9,6 +9,7 @@ from ssad_stream.model.arrays import Floats
 
 FALSE_TRIPS = 2e-4  # aimed at, over all fields
 LONG = 0.22  # the power beyond which a tail falls off more slowly than a fence expects
+FEWEST = 500  # in fewer values, the highest ten are no tail yet
 PRESUMED_VALUES = 2  # the weight of the presumption that a side with few values has a long tail
 SELDOM = 2  # changes in a window
 
@@ -23,15 +24,18 @@ def farthest_values(columns: Sequence[Floats], centres: Floats, window: int) -> 
     return ends
 
 
-def are_restless(values: Floats) -> bool:
-    """Whether these (n, fields) have fields that change only once in a window, so that constants may be such too."""
+def seldom_change(values: Floats) -> float:
+    """The usual size of the changes in those of the (n, fields) that hardly ever change. 0 unless several do so."""
     some = np.sort(values[:: max(1, len(values) // 15)], axis=0)
-    changed = np.abs(values - some[len(some) // 2]) > 0
-    seldom = changed[:, changed.sum(axis=0) <= SELDOM]
-    return bool(seldom.any(axis=1).sum() > max(SELDOM, 2 * FALSE_TRIPS * len(values)))
+    changes = np.abs(values - some[len(some) // 2])
+    seldom = changes[:, (changes > 0).sum(axis=0) <= SELDOM]
+    several = (seldom > 0).any(axis=1).sum() > max(SELDOM, 2 * FALSE_TRIPS * len(values))
+    return float(np.median(seldom[seldom > 0])) if several else 0.0
 
 
 def _tails(rising: Floats, centre: float) -> list[tuple[float, float]]:
+    if len(rising) < FEWEST:
+        return [(0.0, 0.0)] * 2
     depth = tail_depth(rising)
     sides = centre - rising[: depth + 1], rising[: -depth - 2 : -1] - centre
     return [_tail(falling[falling > 0], depth) for falling in sides]

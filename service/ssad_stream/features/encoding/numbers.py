@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ssad_stream.features.encoding.fences import distances, fit_fence, spread
-from ssad_stream.features.encoding.long_tails import are_restless, farthest_values
+from ssad_stream.features.encoding.long_tails import farthest_values, seldom_change
 from ssad_stream.model.arrays import Floats, Vectors
 
 LINEAR_SPREADS = 4  # how far from the centre a bell-shaped field stays about linear
 FARTHEST = 1e18  # its square fits in float32
 RESTLESS_GAIN = 0.07  # at which a constant that changes by 1 counts as a yes for a no
+RESTLESS_REACH = 100
 
 
 class Range(NamedTuple):
@@ -78,8 +79,12 @@ def _make_cautious(ranges: Floats, insides: list[Floats], ordinary: Floats) -> N
     lowest, highest = farthest_values(insides, centres, len(ordinary)).T
     lows[:], highs[:] = np.minimum(lows, lowest), np.maximum(highs, highest)
     constants = [field for field, inside in enumerate(insides) if len(inside) and inside[0] == inside[-1]]
-    if constants and are_restless(ordinary):
-        gains[constants], lows[constants], highs[constants] = RESTLESS_GAIN, -np.inf, np.inf
+    # Where other fields change once in a window, a constant may be one that has not had its turn.
+    if constants and (change := seldom_change(ordinary)):
+        reach = RESTLESS_REACH * change
+        gains[constants] = RESTLESS_GAIN
+        lows[constants] -= reach
+        highs[constants] += reach
 
 
 def _fit_range(inside: Floats, low: float, high: float) -> Range:

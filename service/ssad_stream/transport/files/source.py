@@ -19,7 +19,7 @@ from ssad_stream.transport.files.blocks import Block, Unreadable
 from ssad_stream.transport.files.formats import read_blocks
 
 _IDLE_SECONDS = 0.1
-_BLOCKS_AHEAD = 64  # a read of a pipe gives 64 KiB at most, which is too few events for a batch
+_BLOCKS_AHEAD = 16  # a read of a pipe gives 64 KiB at most, which is too few events for a batch
 _MAX_BATCH_BYTES = 16 * 2**20
 _HASHED_BYTES = 2**16
 
