@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 import time
 from collections import Counter
 
@@ -85,7 +86,8 @@ def survive(local_site, local_broker, opened, tmp_path):
         logs = "".join(log.read_text() for log in tmp_path.glob("*.log"))
         assert "Traceback" not in logs
 
-    return survive
+    yield survive
+    shutil.copy(local_broker.folder / "broker.log", tmp_path)  # the broker's folder goes with it
 
 
 @pytest.mark.parametrize(("library", "exactly_once"), [("confluent-kafka", False), ("kafka-python", True)])

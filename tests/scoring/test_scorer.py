@@ -1,9 +1,12 @@
+import json
+
 import msgspec
 import pytest
 
 from ssad_stream.records import Published, Refusal
 from ssad_stream.scoring import Scorer
 from ssad_stream.settings.learning import LearningSettings
+from ssad_stream.transport.kafka.limits import short_lines
 from tests.plant import Plant, batch, readings
 
 SPIKE = readings(1, heat=900)[0]
@@ -41,6 +44,13 @@ def test_each_record_has_one_fate_under_its_own_key(model):
 def test_a_result_is_named_by_its_own_partition_in_a_mixed_batch(model):
     results = scorer_with(model).score(batch(readings(5), 8, partitions=[1, 1, 0, 12, 1])).results
     assert [result.id for result in results] == ["plant:1:8", "plant:1:9", "plant:0:10", "plant:12:11", "plant:1:12"]
+
+
+def test_an_alert_is_one_line_however_its_event_was_written(model):
+    indented = json.dumps(SPIKE | {"note": "a\nb"}, indent=2).encode()
+    alerts = scorer_with(model).score(batch([indented, SPIKE])).alerts
+    lines = short_lines(msgspec.json.Encoder().encode_lines(alerts))
+    assert [json.loads(line)["event"] for line in lines] == [json.loads(indented), SPIKE]
 
 
 def test_a_damaged_model_leaves_the_last_one_serving(model, caplog):
