@@ -210,9 +210,8 @@ class Consumer(_Connection):
             list(map(column, messages)) for column in (Message.value, Message.offset, Message.partition, Message.key)
         ]
         values, offsets, partitions, keys = columns
-        newest_first = partitions[::-1]
-        for partition in set(partitions):
-            ends[partition] = max(ends.get(partition, 0), offsets[~newest_first.index(partition)] + 1)
+        for partition, last in dict(zip(partitions, offsets, strict=True)).items():
+            ends[partition] = max(ends.get(partition, 0), last + 1)
         self.positions.update(ends)
         millis = np.fromiter(map(itemgetter(1), map(Message.timestamp, messages)), np.int64, len(messages))
         return Batch(self.topic, values, offsets, partitions, keys, array("d", (millis / 1000).tobytes()))
