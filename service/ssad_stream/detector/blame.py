@@ -3,13 +3,11 @@
 import numpy as np
 
 from ssad_stream.model.arrays import Vectors
-from ssad_stream.model.guard import fence_in
 from ssad_stream.model.kernels import gram
 
 
-def blame(columns: Vectors, fences: Vectors, weights: Vectors, peers: Vectors) -> Vectors:
+def blame(columns: Vectors, fenced: Vectors, weights: Vectors, peers: Vectors) -> Vectors:
     """(n, columns) each column's part, not yet as a share, in how strange each event is."""
-    fenced, _ = fence_in(columns, fences)
     vectors = fenced * weights
     # A sharper likeness would pick the peers that share the odd value, and blame the other fields.
     likeness = np.square(gram("cauchy", vectors, peers))

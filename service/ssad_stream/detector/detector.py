@@ -63,7 +63,7 @@ class Detector:
 
     def reasons(self, scored: Scored, rows: Rows) -> list[list[Reason]]:
         """For each of these rows, the one to three fields most to blame, the worst first."""
-        shares = blame(scored.columns[rows], self.encoding.fences, self.ranker.weights, self.peers)
+        shares = blame(scored.columns[rows], scored.fenced[rows], self.ranker.weights, self.peers)
         return self._explainer.reasons(scored.table, scored.times, rows, shares)
 
     def usual(self) -> dict[str, str]:

@@ -5,7 +5,6 @@ import numpy as np
 from ssad_stream.detector.detector import Detector, Scored
 from ssad_stream.model.arrays import ANOMALY, UNLABELLED, Floats, Mask, Rows, Signs, Vectors
 from ssad_stream.model.calibration import THRESHOLD
-from ssad_stream.model.guard import fence_in
 from ssad_stream.model.kernels import gram
 
 # An incident has members below the threshold too. These are the least scores of such suspects.
@@ -36,7 +35,7 @@ def quarantined(previous: Detector, scored: Scored, signs: Signs, window: int) -
     held: Mask = answered | _in_burst(departures[:window], scores, recent & (verdicts == UNLABELLED))
     if previous.schema.texts and _is_steady(held, recent):
         # A kind of text that is kept out of the counts grows more surprising, and so would be kept out for ever.
-        held &= fence_in(scored.columns[:window], previous.encoding.fences)[1] > 0
+        held &= (scored.columns[:window] != scored.fenced[:window]).any(axis=1)
     return held
 
 
