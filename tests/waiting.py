@@ -1,7 +1,7 @@
 import time
 
 
-def until(condition, seconds=120, pause=0.05):
+def until(condition, seconds=90, pause=0.05):
     """Return the condition's value once it is true. The limit is generous, as it only ends a failing run."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
