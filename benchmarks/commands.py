@@ -5,7 +5,6 @@ import shlex
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -13,9 +12,10 @@ import httpx
 
 from benchmarks import shapes
 from benchmarks.report import table
-from benchmarks.rig import SSAD, started
+from benchmarks.rig import answers, started
 from benchmarks.timing import in_turn
 from tests.broker import free_port
+from tests.plant import SSAD
 from tests.waiting import until
 
 
@@ -57,13 +57,7 @@ def rows(folder: Path, count: int) -> Iterator[tuple[str, str]]:
         started([*SSAD, "review", "--state", folder / "state", "--port", port]),
         httpx.Client(base_url=f"http://127.0.0.1:{port}", headers={"Content-Type": "application/json"}) as api,
     ):
-
-        def listening() -> bool:
-            with suppress(httpx.TransportError):
-                return api.get("/healthz").is_success
-            return False
-
-        until(listening)
+        until(lambda: answers(api, "/healthz"))
         for size in (1, 1000):
             body = b"[%b]" % b",".join(shapes.encoded(events[:size]))
             [took] = in_turn(lambda body=body: api.post("/api/score", content=body).raise_for_status(), rounds=101)

@@ -16,8 +16,8 @@ import numpy as np
 
 from benchmarks import shapes
 from benchmarks.report import table
-from benchmarks.rig import SSAD
 from tests.broker import free_port
+from tests.plant import SSAD
 from tests.waiting import until
 
 LABELS = 10_000

@@ -15,9 +15,8 @@ from confluent_kafka import Consumer, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 
 from tests.broker import free_port
+from tests.plant import SSAD
 from tests.waiting import until
-
-SSAD = [sys.executable, "-m", "ssad_stream"]
 
 
 class Rig:
@@ -99,6 +98,12 @@ def service_command(rig: Rig, name: str, *options: object, port: int = 0) -> lis
     return [*SSAD, "run", "--kafka", rig.address, "--topic", rig.source, "--name", name, "--port", port, *options]
 
 
+def answers(api: httpx.Client, path: str) -> bool:
+    with suppress(httpx.TransportError):
+        return api.get(path).is_success
+    return False
+
+
 @contextmanager
 def serving(rig: Rig, name: str, *options: object) -> Iterator[tuple[Contender, httpx.Client]]:
     """The service, once it has a model, and its API."""
@@ -107,11 +112,5 @@ def serving(rig: Rig, name: str, *options: object) -> Iterator[tuple[Contender, 
         started(service_command(rig, name, *options, port=port)) as process,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120) as api,
     ):
-
-        def ready() -> bool:
-            with suppress(httpx.TransportError):
-                return api.get("/readyz").is_success
-            return False
-
-        until(ready)
+        until(lambda: answers(api, "/readyz"))
         yield process, api

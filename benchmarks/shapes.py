@@ -126,3 +126,8 @@ def streams(folder: Path) -> dict[str, Events]:
 
 def encoded(events: Events) -> list[bytes]:
     return list(map(msgspec.json.encode, events))
+
+
+def size(values: list[bytes]) -> float:
+    """The mean, in bytes."""
+    return sum(map(len, values)) / len(values)

@@ -90,5 +90,5 @@ def run(address: str, streams: dict[str, shapes.Events], count: int, rounds: int
             )
             for who, runs in costs.items()
         ]
-        title = f"Kafka to Kafka: {stream}, {sum(map(len, values)) // len(values)} bytes, median of {rounds}"
+        title = f"Kafka to Kafka: {stream}, {shapes.size(values):.0f} bytes, median of {rounds}"
         table(title, ("contender", "CPU µs an event", "events a second", "CPU against ssad's"), rows)

@@ -11,6 +11,7 @@ import httpx
 from benchmarks import shapes
 from benchmarks.report import table
 from benchmarks.rig import Rig, service_command, serving
+from benchmarks.shapes import size
 from benchmarks.throughput import Cost, measure
 from tests.kafka.servers import SchemaRegistry
 from tests.waiting import until
@@ -63,10 +64,6 @@ def cost_of(case: Case, address: str, usual: list[bytes], count: int) -> Cost:
                 case.first(api)
         rig.fill(case.values, max(int(count * min(2, size(usual) / size(case.values))), 4 * HISTORY))
         return measure(rig, name, service_command(rig, name, *case.options))
-
-
-def size(values: list[bytes]) -> float:
-    return sum(map(len, values)) / len(values)
 
 
 def run(address: str, count: int, rounds: int) -> None:
